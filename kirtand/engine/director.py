@@ -48,7 +48,7 @@ class Director:
         if self.said.pinned or self.said.paused:
             return
         if t - self._words_t > SILENCE_S:
-            self.fall_silent(t)
+            self._fall_silent(t)
         elif self.said.confirmed:
             self._follow_confirmed(len(phones), t)
         elif self.said.mode is Mode.AUTO:
@@ -76,15 +76,17 @@ class Director:
             case Reset():
                 self._reset(self.said.mode, t)
 
-    def fall_silent(self, t: float) -> None:
-        """Clear the line. A confirmed shabad stays held, and comes back when it is sung."""
-        if self.judge.lines or self.judge.row is not None:
-            self.judge.lose_place(t)
-        if t - self._words_t > PROGRAMME_OVER_S:
-            self._say(confirmed=False)
-        self._hushed = self.said.confirmed
-        if not self.said.confirmed:
-            self._row = None
+    def restore(self, screen: Screen, t: float) -> None:
+        """Take up the sevadar's orders. A line that nobody chose or pinned has to be found again."""
+        if screen.held and (screen.confirmed or screen.pinned):
+            self.obey(ChooseLine(screen.held), t)
+            self._say(confirmed=screen.confirmed)
+            if not (screen.line or screen.pinned or screen.blanked or screen.paused or screen.waheguru):
+                self._fall_silent(t)
+        elif screen.pinned:  # on simran, which has a row but no line
+            self._row = int(self._scripture.passage_edges[self._scripture.simran])
+        self._say(pinned=screen.pinned, blanked=screen.blanked, paused=screen.paused, waheguru=screen.waheguru)
+        self._set_mode(screen.mode)
 
     def screen(self, t: float) -> Screen:
         said, row = self.said, self._row
@@ -115,11 +117,21 @@ class Director:
             self._row, self._keep_until_t = row, t if row is None else t + DWELL_S
         self._hushed &= row != self._row
 
+    def _fall_silent(self, t: float) -> None:
+        """Clear the line. A confirmed shabad stays held, and comes back when it is sung."""
+        if self.judge.lines or self.judge.row is not None:
+            self.judge.lose_place(t)
+        if t - self._words_t > PROGRAMME_OVER_S:
+            self._say(confirmed=False)
+        self._hushed = self.said.confirmed
+        if not self.said.confirmed:
+            self._row = None
+
     def _follow_confirmed(self, phones: int, t: float) -> None:
         assert self._row is not None
         scripture, judged = self._scripture, self.judge.row
         confirmed = scripture.shabad(self._row)
-        self.judge.follower.recall(self._row, t)
+        self.judge.recall(self._row, t)
         if judged is None or scripture.shabad(judged) == confirmed:
             self._agreed_t = t
             self._agreed_phones += phones * (judged is not None)
@@ -155,8 +167,7 @@ class Director:
 
     def _exclude(self, rejected: dict[Shabad, float]) -> None:
         self._rejected = rejected
-        self.judge.follower.exclude(passage for shabad in rejected for passage in self._scripture.passages_of(shabad))
-        self.judge.look()
+        self.judge.exclude(rejected)
 
     def _set_mode(self, mode: Mode) -> None:
         """Taking over from auto mode keeps the shabad that is up."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kirtand.acoustic.model import Chunker, Floats, Model
 from kirtand.corpus import Shabad
-from kirtand.engine.commands import Blank, ChooseLine, Command, Pause, Pin, SetMode, Waheguru
+from kirtand.engine.commands import Command
 from kirtand.engine.director import Director
 from kirtand.engine.ear import Ear, Phone
 from kirtand.engine.habits import HABITS
@@ -60,13 +60,9 @@ class Engine:
 
     def restore(self, screen: Screen) -> Screen:
         """Take up the sevadar's orders from before a restart."""
-        if screen.held and (screen.confirmed or screen.pinned):
-            self.obey(ChooseLine(screen.held))
-            if not (screen.line or screen.pinned or screen.blanked or screen.paused or screen.waheguru):
-                self._director.fall_silent(self.t)
-        for order in Pin(screen.pinned), Blank(screen.blanked), Pause(screen.paused), Waheguru(screen.waheguru):
-            self.obey(order)
-        return self.obey(SetMode(screen.mode))
+        self._director.restore(screen, self.t)
+        self._publish()
+        return self.screen
 
     def beliefs(self) -> list[Candidate]:
         """The likeliest lines now, whether or not one is shown."""

@@ -2,10 +2,12 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from kirtand.corpus import Shabad
 from kirtand.engine.ear import Phone
 from kirtand.engine.follower import Follower
 from kirtand.engine.screen import Candidate
@@ -46,16 +48,16 @@ class Judge:
     """`row` is what would be followed with no sevadar."""
 
     def __init__(self, scripture: Scripture, follower: Follower, caution: Caution) -> None:
-        self._scripture, self.follower, self._caution = scripture, follower, caution
+        self._scripture, self._follower, self._caution = scripture, follower, caution
         self.row: int | None = None
         self._explained: defaultdict[int, float] = defaultdict(float)  # plain phones, for each shabad while shown
         self._unexplained = 0.0
-        self.look()
+        self._look()
 
     def hear(self, phones: list[Phone], t: float) -> None:
         for phone in phones:
-            self.follower.hear(phone)
-        self.look()
+            self._follower.hear(phone)
+        self._look()
         if self.row is not None:
             shabad, plain = self._scripture.shabad(self.row), sum(phone.sure**_PLAINNESS for phone in phones)
             if (chance := self._support(shabad)) > self._caution.reassure:
@@ -69,18 +71,27 @@ class Judge:
         if row != self.row:
             self._unexplained = 0.0
         self.row = row
-        self.follower.settle(row, self._proven, t)
+        self._follower.settle(row, self._proven, t)
 
     def tell(self, rows: range, row: int, t: float) -> None:
         """The sevadar says that one of these lines is being sung, and this one is the best guess."""
-        self.follower.tell(rows)
-        self.look()
+        self._follower.tell(rows)
+        self._look()
         self._explained[self._scripture.shabad(row)] = math.inf
         self.decide(row, t)
 
+    def recall(self, row: int, t: float) -> None:
+        """Keep expecting this line and its shabad, whatever is followed meanwhile."""
+        self._follower.recall(row, t)
+
+    def exclude(self, shabads: Iterable[Shabad]) -> None:
+        """Believe in none of these, until the next call."""
+        self._follower.exclude(passage for shabad in shabads for passage in self._scripture.passages_of(shabad))
+        self._look()
+
     def lose_place(self, t: float) -> None:
-        self.follower.lose_place()
-        self.look()
+        self._follower.lose_place()
+        self._look()
         self._explained.clear()
         self.decide(None, t)
 
@@ -92,9 +103,9 @@ class Judge:
     def _patience(self) -> Patience:
         return self._caution.proven if self._proven else self._caution.unproven
 
-    def look(self) -> None:
+    def _look(self) -> None:
         """Take in the belief as it is now."""
-        by_manner, trellis = self.follower.line_mass(), self.follower.trellis
+        by_manner, trellis = self._follower.line_mass(), self._follower.trellis
         self.reading = bool(by_manner[-1].sum() > _READING)
         mass = by_manner.sum(0)
         self._shabad_mass = trellis.shabads, mass

@@ -1,5 +1,6 @@
 """The sevadar wins, at once and until they let go."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -145,6 +146,21 @@ def test_a_restart_keeps_the_sevadars_orders(scripture, assisted, orders):
         assisted.obey(order)
     restored = Stage(scripture, start_s=assisted.screen.t).engine.restore(assisted.screen)
     assert restored == assisted.screen
+
+
+@pytest.mark.parametrize("sung", [main[3], "ਵਾਹਿਗੁਰੂ " * 24], ids=["line", "simran"])
+@pytest.mark.parametrize("orders", [[Pin()], [Pin(), Blank()], [Pin(), Pause()]])
+def test_a_restart_keeps_a_pin_and_does_not_confirm_it(scripture, auto, sung, orders):
+    auto.sing(sung)
+    for order in orders:
+        before = auto.obey(order)
+    assert (before.pinned, before.confirmed, before.held) == (True, False, main[3] if sung == main[3] else None)
+    restarted = Stage(scripture, start_s=before.t)
+    assert restarted.engine.restore(before) == replace(before, candidates=())
+    for order in orders:
+        restarted.obey(replace(order, on=False))
+    restarted.sing(other[1], other[2])
+    assert restarted.screen.line == other[2]
 
 
 def test_a_sung_line_never_flickers(auto):
