@@ -1,5 +1,6 @@
 """The configuration file. config/kirtand.toml describes each key."""
 
+import io
 import os
 import re
 import tomllib
@@ -137,7 +138,7 @@ def parse_toml(content: bytes) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise ConfigError(f"it is larger than {MAX_BYTES} bytes")
     try:
-        text = content.decode("utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()  # with every kind of line end made \n
         for number, line in enumerate(text.split("\n"), 1):
             if len(line) > MAX_LINE:
                 raise ConfigError(f"line {number} is longer than {MAX_LINE} characters")
@@ -175,5 +176,8 @@ def load_config(path: Path | None = None) -> Config:
 
 def _with_credentials(config: Config, folder: Path) -> Config:
     file = folder / "mqtt-password"
-    password = file.read_text("utf-8-sig").rstrip("\n") if config.mqtt.username and file.exists() else ""
+    try:
+        password = file.read_text("utf-8-sig").rstrip("\n") if config.mqtt.username and file.exists() else ""
+    except UnicodeDecodeError:
+        raise ConfigError(f"{file.name} must be saved with the encoding UTF-8") from None
     return config.changed("mqtt", {"password": password}) if password else config

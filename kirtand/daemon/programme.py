@@ -1,5 +1,6 @@
 """The programme log's format, and reading it. docs/programme-log.md describes it."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from kirtand.engine.wire import parse_command
 
 LOG_NAME = "log.jsonl"
 AUDIO_NAME = "audio.wav"
-MAX_ENTRY_BYTES = 4_096
+MAX_ENTRY_CHARACTERS = 4_096
 MAX_LOG_BYTES = 8_000_000
 
 
@@ -95,10 +96,10 @@ def read_entries(path: Path) -> Iterator[Entry]:
         content = file.read(MAX_LOG_BYTES + 1)
     if len(content) > MAX_LOG_BYTES:
         raise ProgrammeError(f"{path} is larger than {MAX_LOG_BYTES} bytes")
-    *lines, last = content.decode("utf-8-sig", "replace").split("\n")
+    *lines, last = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read().split("\n")
     for number, line in enumerate([*lines, last] if last.endswith("}") else lines, 1):
-        if len(line) > MAX_ENTRY_BYTES:
-            raise ProgrammeError(f"{path}, line {number} is longer than {MAX_ENTRY_BYTES} bytes")
+        if len(line) > MAX_ENTRY_CHARACTERS:
+            raise ProgrammeError(f"{path}, line {number} is longer than {MAX_ENTRY_CHARACTERS} characters")
         try:
             if number == 1:
                 Versioned.model_validate_json(line).check_version(path)

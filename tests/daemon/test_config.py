@@ -46,6 +46,11 @@ def test_how_a_file_was_saved_makes_no_difference(load, saved):
     assert load(saved) == load(CLEAN) != Config()
 
 
+def test_any_line_end_ends_a_line(load):
+    assert load(EXAMPLE.replace("\n", "\r")) == Config()
+    assert load(CLEAN.replace("\n", "\r")) == load(CLEAN)
+
+
 @pytest.mark.parametrize(
     ("content", "said"),
     [
@@ -95,6 +100,12 @@ def test_the_password_may_come_from_a_credential(load, tmp_path, monkeypatch):
     (tmp_path / "credentials/mqtt-password").write_text("from systemd\n")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path / "credentials"))
     assert load('[mqtt]\nusername = "box"').mqtt.password.get_secret_value() == "from systemd"
+
+
+def test_a_password_in_another_encoding_is_named_and_not_quoted(load, tmp_path):
+    (tmp_path / "mqtt-password").write_bytes("café".encode("cp1252"))
+    with pytest.raises(ConfigError, match=r"mqtt-password must be saved with the encoding UTF-8$"):
+        load('[mqtt]\nusername = "box"')
 
 
 def test_an_installed_box_keeps_its_state_apart_from_a_users(tmp_path, monkeypatch):
