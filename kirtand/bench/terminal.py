@@ -1,11 +1,12 @@
-"""Lines and progress bars for whoever is watching a long run."""
+"""Lines and progress bars for whoever is watching a command."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import Progress, TextColumn
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 def printable(text: object) -> str:
@@ -21,8 +22,12 @@ def warn(text: object, program: str = "kirtand-bench") -> None:
     print(f"{program}: {printable(text)}", file=sys.stderr)
 
 
-def progress_bars() -> Progress:
+def progress_bars() -> "Progress":
     """Only on a terminal. They are redrawn seldom, since their CPU time counts against the run."""
+    # Every command imports this module, the daemon too, and few of them draw a bar.
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
     console = Console(stderr=True, soft_wrap=True)
     return Progress(
         TextColumn("{task.description}", markup=False),

@@ -18,7 +18,7 @@ from kirtand.bench.score import score
 from kirtand.bench.tables import CASE_KEYS, figures, print_cost, print_table
 from kirtand.bench.terminal import progress, say, warn
 from kirtand.cli import bench_options as options
-from kirtand.cli.main import report_errors
+from kirtand.cli.main import Parser, report_errors
 from kirtand.corpus import load_corpus
 
 # Each is a function, beside its `add_` twin, in a module that is imported only if called: the plain replay reports
@@ -93,7 +93,7 @@ def replay(args: argparse.Namespace) -> int:
     options.write_reports(args, str(player.variant), options.describe(player) | content, results)
     if send:
         send(results[0])
-        print(f"Sent to the recorder at {args.relay}")
+        say(f"Sent to the recorder at {args.relay}")
     return 0
 
 
@@ -132,11 +132,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         module_name, function = place.split(".")
         module = import_module(f"kirtand.cli.{module_name}")
         add, command = getattr(module, f"add_{function}"), getattr(module, function)
-        parser = argparse.ArgumentParser(f"kirtand-bench {name}", description=summary)
+        parser = Parser(f"kirtand-bench {name}", description=summary)
     else:
         name, add, command = "cases", add_arguments, run
         listing = "\n".join(f"  {name:13}{summary}" for name, (_, summary) in COMMANDS.items())
-        parser = argparse.ArgumentParser(
+        parser = Parser(
             "kirtand-bench",
             description="Replay labelled recordings through the engine, and score what it shows.",
             epilog=f"suites and stages, run as kirtand-bench COMMAND [--help]:\n{listing}",

@@ -184,7 +184,7 @@ def endpoints(args: argparse.Namespace) -> int:
     for name, endpoint in listed.items():
         state = "is not set" if endpoint.lacks_key else "is set"
         key = f"{endpoint.api_key_env} {state}" if endpoint.api_key_env else "no key"
-        print(f"{name}: {endpoint.model} at {endpoint.url} ({endpoint.provider}; {key})")
+        say(f"{name}: {endpoint.model} at {endpoint.url} ({endpoint.provider}; {key})")
     return 0
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from kirtand.audio.levels import SILENT_DB
 from kirtand.audio.microphone import Device, InputError, PortAudio, channel_levels_db
+from kirtand.bench.terminal import say
 
 _LISTEN_S = 0.6
 _BAR = 30
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps({device.name: channels for device, channels in levels.items()}))
         return 0
     for device, channels in levels.items():
-        print(f'"{device.name}"  {device.rate_hz} Hz{"" if channels else ", cannot be opened"}')
+        say(f'"{device.name}"  {device.rate_hz} Hz{"" if channels else ", cannot be opened"}')
         for number, level_db in enumerate(channels, 1):
             bar = "#" * round(_BAR * max(0, 1 - level_db / SILENT_DB))
             remark = "silent" if level_db < SILENT_DB else "too loud" if level_db > -0.5 else ""

@@ -5,6 +5,7 @@ import platform
 from importlib.metadata import version
 from itertools import chain
 
+from kirtand.bench.terminal import say
 from kirtand.cli.options import add_config, add_port
 from kirtand.daemon import checks
 from kirtand.daemon.config import load_config
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     told: set[checks.Finding] = set()
     for finding in findings:
         if finding not in told:
-            print(f"{finding.grade:5} {finding.subject:14} {finding.advice}", flush=True)
+            say(f"{finding.grade:5} {finding.subject:14} {finding.advice}")
         told.add(finding)
     to_fix = sum(finding.grade is checks.Grade.FIX for finding in told)
     print(f"\n{to_fix} to fix." if to_fix else "\nNothing to fix.")

@@ -6,6 +6,9 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.metadata import version
+from typing import NoReturn
+
+from kirtand.bench.terminal import printable, warn
 
 COMMANDS = {
     "demo": "try it: follow a bundled sample, with nothing to configure",
@@ -21,6 +24,12 @@ COMMANDS = {
 }
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse repeats the arguments that it refuses, and a shell's `*` may have put any file's name there."""
+        super().error(printable(message))
+
+
 def report_errors(program: str, run: Callable[[], int]) -> int:
     """Run a command. Bad input, which every package raises as ValueError or OSError, becomes one sentence."""
     try:
@@ -33,13 +42,13 @@ def report_errors(program: str, run: Callable[[], int]) -> int:
         return 141
     except (ValueError, OSError) as error:
         sentence = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
-        print(f"{program}: {sentence}", file=sys.stderr)
+        warn(sentence, program)
         return 1
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    parser = argparse.ArgumentParser(prog="kirtand", description="Put the line of kirtan being sung on the screens.")
+    parser = Parser(prog="kirtand", description="Put the line of kirtan being sung on the screens.")
     parser.add_argument("--version", action="version", version=f"kirtand {version('kirtand')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

@@ -4,9 +4,11 @@ import argparse
 import json
 import sys
 from datetime import date
+from itertools import zip_longest
 from pathlib import Path
 
 from kirtand.acoustic.model import load_model
+from kirtand.bench.terminal import printable, say, warn
 from kirtand.cli.options import add_config
 from kirtand.corpus import load_corpus
 from kirtand.daemon.config import Config, load_config
@@ -37,7 +39,7 @@ def _list(config: Config, day: date, as_json: bool) -> int:
     previous = None
     for sung in found:
         if not isinstance(sung, Sung):
-            print(f"kirtand: {sung}", file=sys.stderr)
+            warn(sung, "kirtand")
         elif previous != (previous := sung.line.shabad):
             line = sung.line.shabad.first_line
             if as_json:
@@ -46,7 +48,7 @@ def _list(config: Config, day: date, as_json: bool) -> int:
             else:
                 print(f"{sung.at:%H:%M}  {line.text}  ({line.shabad.source.label}, ang {line.ang})")
     if not found and not as_json:
-        print(f"No shabad was shown on {day}, by the logs in {config.programmes_dir}.")
+        say(f"No shabad was shown on {day}, by the logs in {config.programmes_dir}.")
     return 0 if all(isinstance(sung, Sung) for sung in found) else 1
 
 
@@ -63,8 +65,9 @@ def _replay(config: Config, folder: Path, as_json: bool) -> int:
     if replayed == logged:
         print(f"The replay gives all {len(logged)} screens of the log, at the same times.", file=sys.stderr)
         return 0
-    t = min(change[0] for change in logged + replayed if change not in logged or change not in replayed)
+    parting = next(pair for pair in zip_longest(logged, replayed) if pair[0] != pair[1])
+    t = min(change[0] for change in parting if change)
     start = programme.start
-    made = f"kirtand {start.kirtand} and {'this' if start.model == fingerprint(model) else 'another'} model"
+    made = f"kirtand {printable(start.kirtand)} and {'this' if start.model == fingerprint(model) else 'another'} model"
     print(f"The replay differs from the log at {t:.2f} s. The log was made with {made}.", file=sys.stderr)
     return 1

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
+from kirtand.bench.terminal import say
 from kirtand.cli.options import add_config
 from kirtand.corpus import load_corpus
 from kirtand.corpus.translations import Translations, install
@@ -51,8 +52,9 @@ def run(args: argparse.Namespace) -> int:
             raise ValueError(f"there is no file {source}")
         install(load_corpus(), _unpack(source, Path(scratch)) if _is_package(source) else source, folder)
     for language, translator, lines in Translations(folder).credits:
-        print(f"{language.title():8} {lines:7,} lines  {translator}")
-    print(f"\nInstalled in {folder}. Choose a translation under Options on the display or the follow page.")
+        say(f"{language.title():8} {lines:7,} lines  {translator}")
+    print()
+    say(f"Installed in {folder}. Choose a translation under Options on the display or the follow page.")
     return 0
 
 
@@ -61,7 +63,7 @@ def _is_package(path: Path) -> bool:
 
 
 def _download(url: str, path: Path) -> Path:
-    print(f"Downloading {url}", flush=True)
+    say(f"Downloading {url}")
     digest = hashlib.sha256()
     try:
         with urlopen(url, timeout=30) as response, path.open("wb") as file:

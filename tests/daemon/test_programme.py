@@ -91,6 +91,14 @@ def test_the_command_lists_the_day_and_tells_a_replay_that_differs(copy, corpus,
     assert "differs from the log at 21.12 s" in capsys.readouterr().err
 
 
+def test_a_log_from_elsewhere_is_printed_as_text(copy, capsys):
+    start, *rest = (copy / "log.jsonl").read_text().splitlines()
+    start = json.dumps(json.loads(start) | {"kirtand": "\x1b[2J"})
+    (copy / "log.jsonl").write_text("\n".join([start, *rest]).replace('"mode": "auto"', '"mode": "assist"'))
+    assert main(["programme", "--replay", str(copy)]) == 1
+    assert "made with kirtand ?[2J" in capsys.readouterr().err
+
+
 def test_silence_is_no_programme_and_a_long_one_ends_it(corpus, scripture, deaf, tmp_path):
     engine, logbook = logged(scripture, deaf, tmp_path)
     quiet, loud = np.zeros(deaf.chunk_samples, np.float32), np.full(deaf.chunk_samples, 0.1, np.float32)
@@ -156,11 +164,12 @@ def test_a_disk_that_is_away_for_long_leaves_a_hole_and_a_true_clock(corpus, scr
     "resave",
     [
         lambda log: b"\xef\xbb\xbf" + log.replace(b"\n", b"\r\n"),
+        lambda log: log.replace(b"\n", b"\r"),
         lambda log: log.rstrip(),
         lambda log: log + b'{"t":99,"screen":{}',
         lambda log: log + bytes(9000),
     ],
-    ids=["notepad", "no last newline", "torn", "zeros"],
+    ids=["notepad", "old Mac", "no last newline", "torn", "zeros"],
 )
 def test_a_resaved_or_torn_log_reads_the_same(corpus, recorded, copy, resave):
     (copy / "log.jsonl").write_bytes(resave((copy / "log.jsonl").read_bytes()))
