@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kirtand.acoustic.model import Floats
 from kirtand.bench.cases import Case, read_cases
 from kirtand.bench.files import files_in, readable
-from kirtand.bench.sound import Sound
+from kirtand.bench.sound import MAX_HOURS, Sound
 
 SUFFIXES = frozenset((
     ".3gp", ".aac", ".aif", ".aiff", ".amr", ".avi", ".caf", ".flac", ".flv", ".m4a", ".m4b", ".m4v", ".mka", ".mkv",
@@ -27,6 +27,9 @@ class Trial(NamedTuple):
 
     @classmethod
     def of(cls, recording: Sound, case: Case) -> "Trial":
+        # The cut is padded to whatever length the labels claim.
+        if case.heard_s > MAX_HOURS * 3600:
+            raise ValueError(f"the case {case.name} is over the limit of {MAX_HOURS} hours: check its total_duration")
         return cls(recording.cut(case.uem.start, case.end_s).samples, case)
 
 

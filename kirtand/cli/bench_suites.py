@@ -93,6 +93,8 @@ def diwan(args: argparse.Namespace) -> int:
     suite, recordings = Diwan.load(args.config), labelled(args.gt, args.audio)
     clips = {"speech": audio_files(args.speech), "simran": audio_files(args.simran)}
     kinds = _diwan_kinds(suite, args.kind, {name for name, paths in clips.items() if paths})
+    for kind in kinds:
+        suite.check(kind, recordings)
     for path in *clips["speech"], *clips["simran"]:
         check_length(path)
     if args.save:

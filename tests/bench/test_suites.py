@@ -112,6 +112,23 @@ def test_a_saved_diwan_can_be_scored_again(bench, gt):
     assert f"({report('diwan')['groups'][0]['correct']}/29 frames)" in bench("--gt", "saved", "--pred", "out")[1]
 
 
+@pytest.mark.parametrize(
+    ("suite", "heard_s", "definition", "message"),
+    [
+        ("diwan", 10_790, "", "a shabads programme could last 3.1 hours, over the limit of 3"),
+        ("diwan", 4, "kinds.a.programmes = 1\nkinds.b = {programmes = 1, %s}", "a b programme could last 4.1 hours"),
+        ("joins", 20_000, "", "is over the limit of 3 hours"),
+    ],
+)
+def test_a_trial_too_long_to_hold_is_refused(bench, gt, monkeypatch, suite, heard_s, definition, message):
+    monkeypatch.setattr("kirtand.bench.replay.Player.play", lambda *_: pytest.fail("a trial was heard"))
+    write_tones(gt.parent / "audio/a.wav", [440])
+    (gt / "a.json").write_text(json.dumps(truth(heard_s, (0, 4, 1, 1), video_id="a")))
+    Path("long.toml").write_text(definition.replace("%s", "within = ['silence', 'silence'], silence_s = [1, 3600]"))
+    code, _, errors = bench(suite, "--gt", gt, "-c", "long.toml")
+    assert (code, message in errors) == (1, True), errors
+
+
 def test_not_gurbani_counts_the_time_that_lines_are_up(bench, tmp_path):
     assert bench("not-gurbani", write_tones(tmp_path / "tone.wav", [440]), SAMPLE)[0] == 0
     tone, sample = report("not-gurbani")["cases"]

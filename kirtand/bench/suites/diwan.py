@@ -1,7 +1,9 @@
 """Programmes spliced from labelled recordings, with what comes between and within shabads in a real one."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle, pairwise
+from functools import lru_cache
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,7 +14,7 @@ from kirtand.acoustic.model import Floats
 from kirtand.bench.cases import Case, Stretch, TrueSegment
 from kirtand.bench.definition import Definition, Length, Lengths, Name, Table
 from kirtand.bench.recordings import Recording, Trial
-from kirtand.bench.sound import Sound, load_sound
+from kirtand.bench.sound import MAX_HOURS, load_sound
 
 Interlude = Literal["simran", "speech", "silence"]
 
@@ -36,9 +38,18 @@ class Kind(Table):
         """The interludes that must come from the user's own recordings."""
         return {*self.within, *self.between} - {"silence"}
 
+    def length_s(self, interlude: Interlude) -> tuple[float, float]:
+        return {"simran": self.simran_s, "speech": self.speech_s, "silence": self.silence_s}[interlude]
+
+    def longest_s(self, cases: Sequence[Case]) -> float:
+        """The most that a programme of these could last."""
+        interludes = [*self.within * len(cases), *islice(cycle(self.between), len(cases) - 1)]
+        sung_s = sum(case.heard_s + self.quotes * self.quote_s for case in cases)
+        return sung_s + sum(self.length_s(interlude)[1] for interlude in interludes)
+
 
 class Take(NamedTuple):
-    sound: Sound
+    path: Path
     case: Case
 
     @property
@@ -53,9 +64,11 @@ class Programme:
     """Audio and its labels, growing together."""
 
     def __init__(
-        self, kind: Kind, clips: Mapping[Interlude, list[Sound]], rate_hz: int, random: np.random.Generator
+        self, kind: Kind, clips: Mapping[str, Sequence[Path]], rate_hz: int, random: np.random.Generator
     ) -> None:
         self._kind, self._clips, self._rate_hz, self._random = kind, clips, rate_hz, random
+        # Enough for a shabad and the recording that it quotes, however many recordings there are.
+        self._levelled = lru_cache(2)(lambda path: load_sound(path, rate_hz).at_rms(LEVEL_RMS))
         self._pieces: list[Floats] = []
         self._segments: list[TrueSegment] = []
         self._interludes: list[dict[str, object]] = []
@@ -71,15 +84,16 @@ class Programme:
             if start < end:
                 moved = {"start": round(start + shift_s, 2), "end": round(end + shift_s, 2)}
                 self._segments.append(segment.model_copy(update=moved | ({"quote": True} if quote else {})))
-        self._pieces.append(take.sound.cut(start_s, end_s).samples)
+        self._pieces.append(self._levelled(take.path).cut(start_s, end_s).samples)
 
     def interlude(self, interlude: Interlude) -> None:
-        length = round(self._random.uniform(*getattr(self._kind, f"{interlude}_s")) * self._rate_hz)
+        length = round(self._random.uniform(*self._kind.length_s(interlude)) * self._rate_hz)
         if interlude == "silence":
             samples = FLOOR_RMS * self._random.standard_normal(length, np.float32)
         else:
             clips = self._clips[interlude]
-            samples = clips[self._random.integers(len(clips))].excerpt(length, self._random).at_rms(LEVEL_RMS).samples
+            clip = load_sound(clips[int(self._random.integers(len(clips)))], self._rate_hz)
+            samples = clip.excerpt(length, self._random).at_rms(LEVEL_RMS).samples
         start_s = self._end_s
         self._pieces.append(samples)
         self._interludes.append({"start": round(start_s, 2), "end": round(self._end_s, 2), "kind": interlude})
@@ -117,20 +131,27 @@ class Diwan(Definition):
 
     kinds: dict[Name, Kind] = Field(min_length=1)
 
+    def check(self, kind_name: str, recordings: Sequence[Recording]) -> None:
+        """Whether these make programmes of this kind. Each is held in memory, like any suite's recording."""
+        if len(recordings) < 2:
+            raise ValueError("a diwan needs at least two labelled recordings")
+        if (hours := self.kinds[kind_name].longest_s([r.whole for r in recordings]) / 3600) > MAX_HOURS:
+            raise ValueError(
+                f"a {kind_name} programme could last {math.ceil(10 * hours) / 10} hours, over the limit of "
+                f"{MAX_HOURS}: use fewer recordings, or fewer or shorter interludes"
+            )
+
     def trials(
         self, kind_name: str, recordings: Sequence[Recording], clips: Mapping[str, Sequence[Path]], rate_hz: int
     ) -> Iterator[Trial]:
         """The programmes of one kind. `clips` has recordings of "speech" and "simran", if the kind needs them."""
-        if len(recordings) < 2:
-            raise ValueError("a diwan needs at least two labelled recordings")
         kind = self.kinds[kind_name]
-        takes = [Take(load_sound(r.path, rate_hz).at_rms(LEVEL_RMS), r.whole) for r in recordings]
-        sounds = {need: [load_sound(path, rate_hz) for path in clips[need]] for need in kind.needs}
+        takes = [Take(recording.path, recording.whole) for recording in recordings]
         between = cycle(kind.between)
         for number in range(1, kind.programmes + 1):
             name = f"{kind_name}{number:02}"
             random = self.random(name)
-            programme = Programme(kind, sounds, rate_hz, random)
+            programme = Programme(kind, clips, rate_hz, random)
             for position, index in enumerate(random.permutation(len(takes))):
                 if position and kind.between:
                     programme.interlude(next(between))
