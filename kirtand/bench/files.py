@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from kirtand.atomic import replacing
+
 MAX_FILE_MB = 32
 
 Document = TypeVar("Document", bound=BaseModel)
@@ -72,15 +74,8 @@ def make_folder(folder: Path, option: str) -> None:
 
 def write_whole(path: Path, content: bytes) -> None:
     """Stopping at any moment leaves the old file or the new one. Unlike the daemon's state, it is not private."""
-    partial = path.with_name(f".kirtand-{os.getpid()}.part")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 def write_json(path: Path, document: BaseModel) -> None:

@@ -11,6 +11,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel, JsonValue, TypeAdapter, ValidationError
 
+from kirtand.atomic import replacing
+
 FORMAT_VERSION = 1
 MAX_BYTES = 262_144
 _OBJECT = TypeAdapter(dict[str, JsonValue])
@@ -35,19 +37,16 @@ def _sealed(document: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return {**rest, "crc32": zlib.crc32(json.dumps(rest, sort_keys=True).encode())}
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def _write_privately(path: Path, content: bytes) -> None:
     """After a crash or a power cut the file is whole, with the old content or the new."""
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         # The draft's name is fixed so that crashes leave no litter, and so two daemons must take turns.
         fcntl.flock(folder, fcntl.LOCK_EX)
-        draft = path.with_name(f"{path.name}.new")
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with replacing(path, path.with_name(f"{path.name}.new")) as draft:
+            draft.touch(0o600)
+            draft.write_bytes(content)
         os.fsync(folder)
     finally:
         os.close(folder)
@@ -98,5 +97,5 @@ class StoredFile(Generic[Value]):
                 path.replace(path.with_name(f"{path.name}.damaged"))
         content = json.dumps(_sealed(value.model_dump(mode="json")), indent=2).encode()
         for path in self._copies:
-            write_atomically(path, content)
+            _write_privately(path, content)
         self._written = value
