@@ -146,6 +146,8 @@ def parse_toml(content: bytes) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise ConfigError("it must be saved with the encoding UTF-8") from None
     except tomllib.TOMLDecodeError as error:
+        if "\N{NO-BREAK SPACE}" in text:  # invisible, and common in text from a web page
+            raise ConfigError(f"{error}. The file has a no-break space: type the spaces there again") from None
         raise ConfigError(f'{error}. Text needs "straight quotes", and true and false are in lower case') from None
     except RecursionError:
         raise ConfigError("it is nested too deeply") from None

@@ -65,6 +65,7 @@ def test_any_line_end_ends_a_line(load):
         ("[programme]\nquota_gb = nan", "programme.quota_gb: must be a finite number"),
         ("mqtt = true", r"mqtt must be a section, headed \[mqtt\]"),
         ("hall = “main”", "line 1.*straight quotes"),
+        ('hall =\N{NO-BREAK SPACE}"main"', "line 1.*no-break space"),
         ('hall = "a"\nHall = "b"', "Hall is set twice"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("#\n" * MAX_BYTES, "larger than"),
