@@ -153,6 +153,20 @@ def test_an_upgrade_replaces_the_release_and_keeps_the_settings(box):
     assert "listening" in box.output(HEALTH)
 
 
+def test_the_unit_needs_no_password_file_and_restarts_a_daemon_that_hangs(box):
+    restarts = "systemctl show --value --property NRestarts kirtand"
+    box.output("""
+        mv /etc/kirtand/mqtt-password /run/
+        mkdir /run/systemd/system/kirtand.service.d
+        printf '[Service]\\nWatchdogSec=6\\n' >/run/systemd/system/kirtand.service.d/sooner.conf
+        systemctl daemon-reload && systemctl restart kirtand && sleep 10
+    """)
+    assert box.output(restarts) == "0\n"
+    box.output("systemctl kill --signal STOP kirtand")
+    wait_for(lambda: box.output(restarts) == "1\n" and box.run(HEALTH).returncode == 0)
+    box.output("mv /run/mqtt-password /etc/kirtand/")
+
+
 def test_removing_keeps_the_settings_and_purging_does_not(box):
     before = box.output(SETTINGS)
     box.output("/mnt/scripts/install remove")
