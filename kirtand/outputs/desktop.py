@@ -53,7 +53,7 @@ class DesktopOutput(Link):
     def __init__(self, peer: str, program: str) -> None:
         super().__init__(peer)
         self._program = program
-        self._screen: Screen | None = None
+        self._screen = Screen()
         self._ours_is_up = False  # it outlives a session, so that a line left by an outage is taken down
         self._clicks: dict[Line, float] = {}  # the operator's latest, with when each came
         self._operator_until = 0.0
@@ -70,14 +70,16 @@ class DesktopOutput(Link):
         self.report_connected()
         first = True
         async for screen in watch():
-            before, self._screen = self._screen or screen, screen
+            before, self._screen = self._screen, screen
+            blanking = screen.blanked > before.blanked
             if self._operator_until:
                 acted = _sevadar_acted(before, screen) and not self._just_clicked(screen.line)
                 if time.monotonic() < self._operator_until and not acted:
                     self._report_operator()
                     continue
-                self._operator_until, first = 0.0, True
-            if first or not screen.shows_same(before):
+                self._operator_until, first, blanking = 0.0, True, screen.blanked
+            self._ours_is_up |= blanking  # the sevadar's blank clears whatever is there
+            if first or blanking or not screen.shows_same(before):
                 await self._put_up(screen)
             first = False
 
@@ -88,17 +90,18 @@ class DesktopOutput(Link):
             view = Slide.BLANK
         if self._just_clicked(screen.line):
             return
-        if view is not Slide.BLANK or self._ours_is_up or screen.blanked:
+        if view is not Slide.BLANK or self._ours_is_up:
             self._ours_is_up = True
             await self._show(view, screen.t)
             self._ours_is_up = view is not Slide.BLANK
+            self._clicks.clear()  # this has replaced any click that the engine has yet to take up
 
     def _just_clicked(self, line: Line | None) -> bool:
         """Whether this is the operator's own choice coming back from the engine. They may have moved on since."""
         return line in self._clicks and time.monotonic() < self._clicks.pop(line) + ADOPTING_S
 
     async def _take_down(self) -> None:
-        if self._ours_is_up and self._screen:
+        if self._ours_is_up:
             with suppress(*self.faults):
                 async with asyncio.timeout(GOODBYE_S):
                     await self._show(Slide.BLANK, self._screen.t)

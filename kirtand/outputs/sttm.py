@@ -13,7 +13,7 @@ from kirtand.outputs.settings import SttmSettings
 
 CHECK_S = 5.0  # how often the desktop is asked whether it is there, and how long it has to answer
 ECHO_S = 5.0  # how long after we open a shabad the desktop may announce it
-SNAPSHOT_S = 1.0  # how long after an answer the desktop may say what it has open
+TRANSIT_S = 1.0  # how long after we send a line the desktop may still name the one before
 WAHEGURU_KEYS = "vwihgurU"  # slides are typed in the desktop's ASCII Gurmukhi font
 
 NO_ID = "SikhiToTheMax is blank, because kirtand knows its ids only for Sri Guru Granth Sahib Ji."
@@ -36,7 +36,6 @@ class SttmOutput(DesktopOutput):
             self._asking = asyncio.Lock()
             self._doubt = asyncio.Event()
             self._blanks_sent = self._blanks_answered = 0
-            self._snapshot_until = 0.0
             self._sent: Line | None = None  # the last line sent
             self._sent_at = 0.0
             self._replaced: Line | None = None  # the line before that, while the desktop may have missed the change
@@ -120,7 +119,8 @@ class SttmOutput(DesktopOutput):
                 case _ if not self.connected:
                     pass
                 case {"host": "sttm-desktop", "type": "shabad" | "bani" | "ceremony"}:
-                    if self._is_snapshot(message):
+                    # After each answer the desktop names what it has open. Only a click has this key.
+                    if "verseChange" not in message:
                         await self._repeat_if_missed(message)
                     elif not self._is_echo(message):
                         self._adopt(message, "highlight", obey)
@@ -130,22 +130,14 @@ class SttmOutput(DesktopOutput):
     def _hear_answer(self, success: object) -> None:
         # Some desktops put their own PIN here even when ours is wrong, so being truthy proves nothing.
         accepted = success is True or str(success) == str(self._pin)
-        self._snapshot_until = time.monotonic() + SNAPSHOT_S
         if self._answer and not self._answer.done():
             self._answer.set_result(accepted)
         elif self.connected and not accepted:
             self._doubt.set()  # it refused a line of ours, or someone's phone
 
-    def _is_snapshot(self, message: Message) -> bool:
-        """After each answer the desktop names what it has open. Only a click has the key `verseChange`."""
-        if "verseChange" in message or time.monotonic() > self._snapshot_until:
-            return False
-        self._snapshot_until = 0.0
-        return True
-
     async def _repeat_if_missed(self, snapshot: Message) -> None:
-        """A desktop that was offline for a moment, between two checks, still names the line before."""
-        if not (self._sent and self._replaced and self._screen) or time.monotonic() < self._sent_at + SNAPSHOT_S:
+        """The desktop names the line before if it was offline for a moment, or if that line crossed a click."""
+        if not (self._sent and self._replaced) or time.monotonic() < self._sent_at + TRANSIT_S:
             return
         if self._sent != self._replaced and _number(snapshot.get("highlight")) == self._replaced.verse_id:
             await self._show(self._sent, self._screen.t)
@@ -163,7 +155,8 @@ class SttmOutput(DesktopOutput):
         if message["type"] == "shabad":  # a bani's or a ceremony's verse ids are another series
             with suppress(NotInCorpusError):
                 line = self._corpus.verse(_number(message.get(verse_key)))
-        self._replaced, self._sent, self._sent_at = None, line, time.monotonic()  # a phone's choice is echoed too
+        self._replaced = self._sent if time.monotonic() < self._sent_at + ECHO_S else None  # the two may have crossed
+        self._sent, self._sent_at = line, time.monotonic()  # a phone's choice is echoed too
         self._blanks_answered = self._blanks_sent
         self._operator_chose(line, obey)
 

@@ -96,6 +96,15 @@ async def test_the_operator_wins(output, presenter, stage, lines):
     await show(stage, presenter, lines[2])
 
 
+async def test_a_click_wins_over_a_line_that_the_engine_was_already_deciding(output, presenter, stage, lines):
+    stage.obey = stage.commands.append
+    await output()
+    presenter.click(shabad_id(lines[3]), line_id(lines[3]))
+    await until(lambda: stage.commands)
+    await show(stage, presenter, lines[1])
+    await show(stage, presenter, lines[3])
+
+
 async def test_a_bani_that_runs_on_is_not_the_sevadar_taking_the_screen_back(output, presenter, stage, corpus, lines):
     link = await output()
     pauri_5, pauri_40 = corpus.shabad(333375).lines[-1], corpus.shabad(333376).lines[0]

@@ -127,6 +127,41 @@ async def test_a_click_back_to_the_line_just_sent_wins(relay, pair, stage, lines
 
 
 @one_dialect
+async def test_a_click_that_crossed_our_line_on_the_way_wins(relay, pair, stage, lines, quick_checks):
+    pair(relay)
+    await show(stage, relay, lines[1])
+    click = {"host": "sttm-desktop", "type": "shabad", "id": 1341, "highlight": lines[3].verse_id, "verseChange": False}
+    relay.order("emit", "data", click)  # made before our line reached the desktop, and heard after
+    await until(lambda: relay.screen == lines[3].verse_id)
+
+
+@one_dialect
+async def test_a_late_word_of_what_is_open_does_not_end_a_pause(relay, pair, stage, lines):
+    output = pair(relay)
+    stage.show(status=Status.PAUSED, paused=True)
+    await until(lambda: output.connected)
+    await asyncio.sleep(1.1)
+    relay.order("emit", "data", {"host": "sttm-desktop", "type": "shabad", "id": 1341, "highlight": lines[1].verse_id})
+    relay.click(1341, lines[2].verse_id)
+    await until(lambda: ChooseLine(lines[2]) in stage.commands)
+    assert stage.commands == [ChooseLine(lines[2])]
+
+
+@one_dialect
+async def test_blank_clears_a_line_that_we_did_not_send_and_only_once(relay, pair, stage, lines, quick_checks):
+    relay.click(1341, lines[1].verse_id)  # as after a power cut
+    pair(relay)
+    await checked(relay)
+    stage.show(status=Status.BLANK, blanked=True)
+    await until(lambda: relay.screen == "")
+    await checked(relay)
+    relay.order("drop")
+    await until(lambda: len(relay.joined) == 2)
+    await checked(relay)
+    assert len(sent(relay, "text")) == 1  # another would remove a slide that the operator has put up since
+
+
+@one_dialect
 async def test_only_a_phone_with_the_pin_is_obeyed(relay, pair, stage, lines):
     pair(relay)
     await show(stage, relay, lines[1])
