@@ -122,6 +122,41 @@ async def test_a_clicker_steps_through_the_shabad(daemon, corpus, open_control):
     await until(lambda: daemon.state["shabad_id"] == held + 1)
 
 
+async def test_a_tap_that_waited_too_long_is_not_dropped_in_silence(daemon, open_control):
+    page, held_up = await open_control(daemon), []
+    await page.route("**/api/pause", lambda route: held_up.append(route))
+    await button(page, "Pause").tap()
+    await button(page, "Blank").tap()
+    await until(lambda: held_up)
+    await page.evaluate("() => { const now = performance.now.bind(performance); performance.now = () => now() + 5000 }")
+    await held_up[0].continue_()
+    await expect(page.locator("#trouble")).to_contain_text("Tap it again")
+    assert not daemon.state["blanked"]
+
+
+async def test_a_quick_enter_means_the_results_of_what_was_typed(daemon, open_control):
+    page, held_up = await open_control(daemon, HD), []
+    await page.keyboard.press("/")
+    await page.keyboard.type("mbg")
+    await expect(page.locator("#results .row:not(.bani)").first).to_be_visible()
+    await page.route("**/api/search?q=mbgg", lambda route: held_up.append(route))
+    await page.keyboard.type("g")
+    await page.keyboard.press("Enter")
+    await until(lambda: held_up)
+    await expect(page.locator("#query")).to_be_focused()
+    await held_up[0].continue_()
+    await expect(page.locator("#results :focus")).to_contain_text("meraa baid")
+
+
+async def test_a_device_whose_storage_is_full_can_still_control(daemon, open_page):
+    page = await open_page("about:blank")
+    await page.add_init_script("Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError') }")
+    await page.goto(f"{daemon.url}/control#pin={daemon.pin}")
+    await expect(page.locator("#status")).to_have_text("Listening")
+    await button(page, "Blank").click()
+    await expect(page.locator("#status")).to_have_text("The screen is blank")
+
+
 async def test_search_by_gurmukhi_keys_and_by_bani(daemon, open_control):
     page = await open_control(daemon)
     await button(page, "Search").tap()

@@ -5,19 +5,21 @@ const UNREACHABLE = "The box cannot be reached. Check its power and this device'
 
 const unsaved = new Map();
 
-/** What this device remembers. A browser may forbid storage, and then things last until the page closes. */
+/** What this device remembers. If its storage is forbidden or full, things last until the page closes. */
 export const memory = {
   get(name) {
+    if (unsaved.has(name)) return unsaved.get(name);
     try {
       const stored = JSON.parse(localStorage.getItem(`kirtand.${name}`));
       return stored?.version === 1 ? stored.value : null;
     } catch {
-      return unsaved.get(name) ?? null;
+      return null;
     }
   },
   set(name, value) {
     try {
       localStorage.setItem(`kirtand.${name}`, JSON.stringify({ version: 1, value }));
+      unsaved.delete(name);
     } catch {
       unsaved.set(name, value);
     }

@@ -21,6 +21,7 @@ const STATUSES = {
   paused: ["Paused", "Tap Pause again to start listening."],
 };
 const POOR_FEED = "The singing is hard to make out. Check the microphone's level, or choose lines by hand.";
+const DROPPED = "The box is slow to answer, so your last tap was not sent. Tap it again.";
 const COMMAND_TIMEOUT_MS = 4000;
 const REFUSAL_SHOWN_MS = 6000;
 
@@ -43,7 +44,10 @@ const cards = new Cards(
 function send(name, body = {}) {
   const deadline = performance.now() + COMMAND_TIMEOUT_MS;
   commands = commands
-    .then(() => performance.now() < deadline && call(name, body, { timeoutMs: COMMAND_TIMEOUT_MS }))
+    .then(() => {
+      if (performance.now() > deadline) throw new Error(DROPPED);
+      return call(name, body, { timeoutMs: COMMAND_TIMEOUT_MS });
+    })
     .catch((error) => {
       refusal = { sentence: error.message, until: performance.now() + REFUSAL_SHOWN_MS };
       drawTrouble();

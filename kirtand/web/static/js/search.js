@@ -11,21 +11,18 @@ const [sheet, query, results, found] = ["search", "query", "results", "found"].m
 export function useSearch(chooseLine) {
   const rows = (lines) => lines.map((line) => row(line, () => (sheet.close(), chooseLine(line)), true));
   let wanted = null;
-  let busy = false;
+  let loading = Promise.resolve();
 
   // One request at a time, and then only the newest, so that fast typing builds no queue on a slow board.
-  async function load(path, draw) {
-    wanted = { path, draw };
-    if (busy) return;
-    busy = true;
-    for (let asked = null; asked !== wanted;) {
-      asked = wanted;
-      const answer = await call(asked.path).catch((refusal) => refusal);
-      if (asked !== wanted) continue;
+  function load(path, draw) {
+    const asked = (wanted = {});
+    loading = loading.then(async () => {
+      if (asked !== wanted) return;
+      const answer = await call(path).catch((refusal) => refusal);
+      if (asked !== wanted) return;
       if (answer instanceof Error) showResults(answer.message, []);
-      else asked.draw(answer);
-    }
-    busy = false;
+      else draw(answer);
+    });
   }
 
   function search() {
@@ -47,9 +44,10 @@ export function useSearch(chooseLine) {
   }
 
   query.oninput = search;
-  query.onkeydown = (event) => {
+  query.onkeydown = async (event) => {
     if (event.key !== "Enter" && event.key !== "ArrowDown") return;
     event.preventDefault();
+    await loading; // or a quick second Enter would put up a result of what was typed before
     results.firstElementChild?.focus();
   };
   useKeys(search);
