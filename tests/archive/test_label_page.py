@@ -1,3 +1,4 @@
+import json
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
@@ -101,6 +102,16 @@ async def test_every_edit_by_keyboard_can_be_undone_and_redone(desk):
     assert await desk.saved() == FIRST
     await desk.press("Control+Shift+z " * 8)
     assert await desk.saved() == steps[-1][1]
+
+
+async def test_a_new_segment_stops_at_a_neighbour_whose_time_was_typed_by_hand(desk):
+    case = json.loads(desk.labels.path.read_bytes())
+    case["segments"][2]["start"] = 15.996
+    desk.labels.path.write_text(json.dumps(case))
+    await desk.page.reload()
+    await desk.saved()
+    await desk.press("k k k ArrowLeft n")
+    assert len(await desk.saved()) == 4
 
 
 async def test_search_changes_one_line_or_a_whole_shabad(desk, corpus):

@@ -30,7 +30,7 @@ export function setLine(marks, t, line, duration) {
   const index = indexAt(marks, t);
   if (index >= 0) return marks.with(index, { ...marks[index], line, confidence: null });
   const place = marks.findLastIndex((mark) => mark.end <= t) + 1;
-  const [start, end] = [round(t), round(Math.min(t + NEW_S, marks[place]?.start ?? duration))];
+  const [start, end] = [round(t), Math.min(round(t + NEW_S), marks[place]?.start ?? duration)];
   return round(end - start) < SHORTEST_S ? marks : marks.toSpliced(place, 0, { start, end, line, confidence: null });
 }
 
