@@ -42,6 +42,7 @@ def load_model(path: Path | None = None) -> Model:
         raise ModelError(f"{path} is a folder: name the .onnx file" if path.is_dir() else f"{path} does not exist")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # planning a block for the whole run takes 2 MB more, and saves no time
     options.log_severity_level = 4
     try:
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

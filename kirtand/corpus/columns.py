@@ -7,6 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def narrowed(ids: NDArray[np.integer]) -> NDArray[np.integer]:
+    """In 16 bits if they fit, since the corpus has a million words."""
+    return ids.astype(np.uint16 if ids.max() < 1 << 16 else np.int32, copy=False)
+
+
 class Strings:
     """A list of strings, kept as one run of UTF-8 with a newline after each."""
 
@@ -38,7 +43,7 @@ class Words:
 
     def __init__(self, vocabulary: Strings, ids: NDArray[np.int32], counts: NDArray[np.uint8]) -> None:
         self.vocabulary = vocabulary
-        self.ids = ids
+        self.ids = narrowed(ids)
         self.edges = np.r_[0, counts.cumsum()].astype(np.int32)
 
     @staticmethod

@@ -18,14 +18,14 @@ class GramIndex:
         """`slots` spells rows as units plus one, with `gap` zeros after each line."""
         self._units, self._gap = units, gap
         self.unit_counts = np.zeros(units)
-        self._shelves: list[tuple[NDArray[np.intp], NDArray[np.uint16]]] = []
+        self._shelves: list[tuple[NDArray[np.int32], NDArray[np.uint16]]] = []
         for shelf in range(0, lines, _SHELF):
             batches = range(shelf, min(shelf + _SHELF, lines), _BATCH)
             keys = np.concatenate([self._keys(row, slots(np.arange(row, min(row + _BATCH, lines)))) for row in batches])
             keys.sort()
             keys = keys[np.r_[True, keys[1:] != keys[:-1]]]
             edges = np.r_[np.searchsorted(keys, np.arange(1 << 16, dtype=np.uint32) << 16), len(keys)]
-            self._shelves.append((edges, keys.astype(np.uint16)))
+            self._shelves.append((edges.astype(np.int32), keys.astype(np.uint16)))
 
     def grams(self, first: Integers, second: Integers, third: Integers) -> NDArray[np.int32]:
         """Exact for 40 units; with more, some grams share a number."""

@@ -1,7 +1,7 @@
 """The corpus as the follower sees it: spelt in a model's units, with what may follow each line."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kirtand.acoustic.units import Units
 from kirtand.corpus import Corpus, Kind, Line, Shabad, Source
+from kirtand.corpus.columns import narrowed
 from kirtand.corpus.corpus import SOURCES
 from kirtand.engine.index import GramIndex
 from kirtand.engine.screen import WAHEGURU
@@ -127,26 +128,28 @@ class Scripture:
         is_rubric = np.array([_RUBRIC.match(word) is not None for word in vocabulary])
         simran = [word for line in _SIMRAN for word in line]
         units, lengths = self.units.spell([_SPOKEN.get(word, word) for word in vocabulary] + simran)
-        self._lexicon = np.r_[units + 1, [0] * GAP].astype(np.int16)
-        self._word_edges = np.r_[0, np.r_[lengths, GAP].cumsum()].astype(np.int32)
+        # Words that are sung alike are one word here, which leaves few enough to number in 16 bits.
+        spelt, edges = np.r_[units + 1, [0] * GAP].astype(np.int16).tobytes(), 2 * np.r_[0, lengths, GAP].cumsum()
+        sounds: dict[bytes, int] = {}
+        sound_of = narrowed(np.array([sounds.setdefault(spelt[a:b], len(sounds)) for a, b in pairwise(edges.tolist())]))
+        self._lexicon = np.frombuffer(b"".join(sounds), np.int16)
+        self._word_edges = np.r_[0, np.cumsum([len(sound) // 2 for sound in sounds])].astype(np.int32)
 
         rubrics = np.flatnonzero(is_rubric[text.ids])
         sung = (lengths > 0)[text.ids]
         sung[ranges(rubrics, text.edges[np.searchsorted(text.edges, rubrics, "right")])] = False
-        words = np.r_[text.ids[sung], np.arange(len(vocabulary), len(lengths), dtype=np.int32)]
+        words = np.r_[sound_of[text.ids[sung]], sound_of[len(vocabulary) : -1]]
         counts = np.r_[np.add.reduceat(sung, text.edges[:-1], dtype=np.int32), [len(line) for line in _SIMRAN]]
-        self._words = np.insert(words, counts.cumsum(), len(lengths))
+        self._words = np.insert(words, counts.cumsum(), sound_of[-1])
         self._line_edges = np.r_[0, (counts + 1).cumsum()].astype(np.int32)
 
     def _find_common_words(self) -> CommonWords:
         counts = np.bincount(self._words[: self._line_edges[self.corpus.verses]])[:-1]
-        tally: Counter[bytes] = Counter()
-        for word in np.argsort(-counts, kind="stable")[: 2 * COMMON_WORDS].tolist():
-            tally[self._lexicon[self._word_edges[word] : self._word_edges[word + 1]].tobytes()] += counts[word]
-        spellings, times = zip(*tally.most_common(COMMON_WORDS), strict=True)
-        symbols = np.frombuffer(b"".join(spelling + bytes(4) for spelling in spellings), np.int16).astype(np.intp)
-        stops = np.cumsum([len(spelling) // 2 + 2 for spelling in spellings])
-        return CommonWords(symbols, np.r_[0, stops[:-1]], stops - 3, np.array(times) / sum(times))
+        words = np.argsort(-counts, kind="stable")[:COMMON_WORDS]
+        first, last = self._word_edges[words], self._word_edges[words + 1]
+        symbols = np.insert(self._lexicon[ranges(first, last)], (last - first).cumsum().repeat(2), 0).astype(np.intp)
+        stops = (last - first + 2).cumsum()
+        return CommonWords(symbols, np.r_[0, stops[:-1]], stops - 3, counts[words] / counts[words].sum())
 
     def _divide(self) -> None:
         corpus = self.corpus
