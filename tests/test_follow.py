@@ -84,6 +84,17 @@ def test_a_recording_that_was_cut_short_is_followed_as_far_as_it_goes(follow, tm
     assert numbers(follow(path)) == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("name", "gap_s", "kept_s"), [("a.mkv", 7, 7), ("a.ts", 7, 7), ("a.ts", 60, 0), ("a.mkv", 9e3, 0)]
+)
+def test_a_gap_in_a_recording_lasts_as_long_as_in_a_player(tmp_path, name, gap_s, kept_s):
+    def length_s(path):
+        return sum(map(len, read_audio(path, 8000))) / 8000
+
+    broken = ffmpeg(tmp_path / name, "-af", f"asetpts='PTS+gt(T,10)*{gap_s}/TB'", "-c:a", "ac3", "-ar", "48000")
+    assert length_s(broken) == pytest.approx(length_s(SAMPLE) + kept_s, abs=0.1)
+
+
 def test_start_joins_late_and_keeps_the_files_clock(follow):
     changes = follow(SAMPLE, "--start", 13, "--shabad", SAMPLE_SHABAD_ID)
     assert numbers(changes) == [4, 5]

@@ -10,11 +10,9 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import cast
 
-import av
-
 from kirtand.acoustic.model import Floats, Model, load_model
 from kirtand.archive.ledger import Heard
-from kirtand.audio.file import open_recording, read_audio
+from kirtand.audio.file import read_audio
 from kirtand.corpus import Shabad, load_corpus
 from kirtand.engine.offline import hindsight
 from kirtand.engine.scripture import Scripture
@@ -47,21 +45,9 @@ def hear(path: Path, model_path: Path | None, progress: Progress, only: Shabad |
     return Heard.of(spans, heard_s)
 
 
-def _sound_starts_s(path: Path) -> float:
-    """The engine counts from the first sample, and a player from the start of a video, which may be earlier."""
-    if not path.is_file():
-        return 0.0  # a pipe cannot be opened twice
-    with open_recording(path) as container, suppress(av.InvalidDataError):
-        # The track's own start_time is a guess when its first packet is far in.
-        first = next(container.demux(cast(av.AudioStream, container.streams.best("audio"))))
-        if first.pts is not None and first.time_base:
-            return max(float(first.pts * first.time_base) - (container.start_time or 0) / av.time_base, 0.0)
-    return 0.0
-
-
 def _outcome(path: Path, model_path: Path | None, progress: Progress) -> Outcome:
     try:
-        return hear(path, model_path, progress).delayed(_sound_starts_s(path))
+        return hear(path, model_path, progress)
     except (ValueError, OSError) as error:
         return error
 

@@ -25,10 +25,6 @@ class Heard(BaseModel):
         lines = [(span.start_s, span.end_s, span.line.key, span.confidence or 0.0) for span in spans]
         return cls(duration_s=duration_s, lines=lines)
 
-    def delayed(self, by_s: float) -> Self:
-        lines = [(start_s + by_s, end_s + by_s, key, sure) for start_s, end_s, key, sure in self.lines]
-        return type(self)(duration_s=self.duration_s + by_s, lines=lines)
-
     def spans(self, corpus: Corpus, min_confidence: float) -> list[Span]:
         spans = (Span(start_s, end_s, corpus.line(key), sure) for start_s, end_s, key, sure in self.lines)
         return [span for span in spans if (span.confidence or 0) >= min_confidence and span.end_s > span.start_s]

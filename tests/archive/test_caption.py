@@ -56,13 +56,13 @@ def test_ffmpeg_puts_both_kinds_into_a_video(folder):
 
 @pytest.mark.parametrize("name", ["late.mkv", "late.mp4"])
 def test_captions_keep_to_the_picture_when_the_sound_starts_late(captioned, tmp_path, name):
-    def first_line_s(folder):
-        return json.loads((folder / "kirtand-index.json").read_bytes())["recordings"][0]["passages"][0]["start_s"]
+    def last_line_s(folder):
+        return json.loads((folder / "kirtand-index.json").read_bytes())["recordings"][0]["passages"][0]["end_s"]
 
     inputs = ["-f", "lavfi", "-i", "color=size=16x16:duration=9", "-itsoffset", "5", "-i", SAMPLE]
     subprocess.run(["ffmpeg", "-v", "error", *inputs, "-c:a", "copy", tmp_path / name], check=True)
     assert caption(tmp_path / name) == 0
-    assert first_line_s(tmp_path) == pytest.approx(first_line_s(captioned) + 5, abs=0.2)
+    assert last_line_s(tmp_path) == pytest.approx(last_line_s(captioned) + 5, abs=0.2)
 
 
 def test_other_options_need_no_second_hearing(folder, lines, capsys):
