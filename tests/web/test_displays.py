@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.async_api import expect
 
 from kirtand.web import FONT
+from kirtand.web.gate import PIN_HEADER
 from kirtand.web.pages import PAGES
 from tests.web.browser import HD, PHONE, UHD, assert_accessible, assert_easy_to_touch, files_loaded
 from tests.web.conftest import FIRST_VERSE, HALL, LONGEST, RAHAO, SHABAD_ID, SHORTEST
@@ -158,3 +159,13 @@ async def test_each_page_is_under_150_kb_and_asks_only_the_box(daemon, open_page
         assert all(url.startswith(daemon.url) for url in loaded)
         assert FONT.stat().st_size < sum(loaded.values()) < 150_000
         await page.close()
+
+
+async def test_a_display_that_holds_the_pin_stays_lit_in_a_lockout(start_daemon, silence, corpus, open_page):
+    daemon = start_daemon(silence)
+    daemon.post("line", line=SHORTEST)
+    page = await open_page(f"{daemon.url}/api/about")
+    guesses = [await page.request.get(f"{daemon.url}/api/recent", headers={PIN_HEADER: "0"}) for _ in range(6)]
+    assert guesses[-1].status == 429
+    await page.goto(f"{daemon.url}/display#pin={daemon.pin}")
+    await expect(shown(page)).to_have_text(corpus.line(SHORTEST).text)

@@ -82,10 +82,10 @@ export async function insist(path, wanted = () => true) {
 }
 
 // EventSource can neither send the PIN nor notice a box that has gone quiet, so the stream is read by hand.
-async function* readEvents(path, abort) {
+async function* readEvents(path, abort, pin) {
   let timer = setTimeout(() => abort.abort(), SILENCE_MS);
   try {
-    const reader = (await request(path, { signal: abort.signal }, memory.get("pin"))).body.getReader();
+    const reader = (await request(path, { signal: abort.signal }, pin)).body.getReader();
     const decoder = new TextDecoder();
     let unread = "";
     for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
@@ -110,6 +110,7 @@ const untilSeen = () =>
  */
 export async function subscribe(path, handlers, { restsUnseen = false } = {}) {
   let abort;
+  let lockedOut = false;
   const resting = () => restsUnseen && document.hidden;
   document.addEventListener("visibilitychange", () => resting() && abort?.abort());
   for (;;) {
@@ -117,11 +118,15 @@ export async function subscribe(path, handlers, { restsUnseen = false } = {}) {
     abort = new AbortController();
     let refusal = new Refusal(UNREACHABLE);
     try {
-      for await (const [name, data] of readEvents(path, abort)) handlers[name]?.(JSON.parse(data));
+      const pin = lockedOut ? null : memory.get("pin");
+      for await (const [name, data] of readEvents(path, abort, pin)) handlers[name]?.(JSON.parse(data));
     } catch (error) {
       if (error instanceof Refusal) refusal = error;
       else if (error.name !== "AbortError") console.warn(error);
     }
+    // Anyone may watch, so a screen does not go dark for somebody's wrong guesses.
+    lockedOut = refusal.status === 429;
+    if (lockedOut) continue;
     handlers.lost(resting() ? "Connecting…" : refusal.message);
     // At random, so that a hall of phones does not come back in the same instant.
     if (!resting()) await sleep(refusal.retryAfterS * 1000 + 500 + Math.random() * 1500);
