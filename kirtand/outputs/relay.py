@@ -31,6 +31,13 @@ class UnknownCodeError(LinkError):
         super().__init__("The relay does not know this code. SikhiToTheMax makes a new code and PIN at each launch.")
 
 
+class _Limited(aiohttp.ClientResponse):
+    """python-engineio would read a polled body of any size."""
+
+    async def read(self) -> bytes:
+        return await read_body(self)
+
+
 def relay_name(url: str) -> str:
     return f"The SikhiToTheMax relay at {url.partition('//')[2].rstrip('/')}"
 
@@ -142,7 +149,7 @@ class Channel:
 @asynccontextmanager
 async def join(url: str, code: str) -> AsyncIterator[Channel]:
     url = url.rstrip("/")
-    async with aiohttp.ClientSession() as http:
+    async with aiohttp.ClientSession(response_class=_Limited) as http:
         async with asyncio.timeout(TIMEOUT_S):
             dialect = await _dialect(http, url)
             channel = Channel(http, url, await _namespace(http, url, code), dialect)

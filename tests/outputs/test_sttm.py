@@ -10,6 +10,7 @@ from kirtand.engine.commands import ChooseLine
 from kirtand.engine.screen import Status
 from kirtand.outputs import desktop, sttm
 from kirtand.outputs import relay as relay_module
+from kirtand.outputs.engineio3 import MAX_BYTES
 from kirtand.outputs.relay import probe_dialect
 from kirtand.outputs.settings import SttmSettings
 from kirtand.outputs.sttm import SttmOutput
@@ -330,3 +331,14 @@ async def test_stopping_just_as_the_desktop_answers_is_not_lost(corpus):
     asking.cancel()
     with pytest.raises(asyncio.CancelledError):
         await asking
+
+
+@pytest.mark.parametrize("version", [2, 4])
+@pytest.mark.parametrize("transports", [["polling"], ["polling", "websocket"]])
+async def test_a_message_past_the_limit_ends_the_connection(pair, stage, lines, version, transports):
+    with Relay(version, transports=transports) as relay:
+        pair(relay)
+        await show(stage, relay, lines[1])
+        relay.order("emit", "data", "x" * MAX_BYTES)
+        await until(lambda: len(relay.joined) > 1)
+        await show(stage, relay, lines[2])
