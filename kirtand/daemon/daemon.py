@@ -133,7 +133,6 @@ class Daemon:
         return {part: self._settings.public(part) for part in SETUP_PARTS}
 
     async def change_setup(self, part: str, values: Mapping[str, object]) -> None:
-        _check_part(part)
         async with self._changing_setup:
             self._settings.change(part, values)
             self._settings.file.lost = False
@@ -144,7 +143,6 @@ class Daemon:
                 await self._outputs.apply(part, self._settings.config)
 
     async def test_setup(self, part: str) -> str | None:
-        _check_part(part)
         if part == "audio":
             return await self._test_input()
         if not getattr(self._settings.config, part).enabled:
@@ -165,11 +163,6 @@ class Daemon:
         ours = {source.name: source.levels_db()} if isinstance(source, Microphone) and self.feed.flowing else {}
         async with self._listing_inputs:
             return await _other_inputs(*ours) | ours
-
-
-def _check_part(part: str) -> None:
-    if part not in SETUP_PARTS:
-        raise ValueError(f"the part must be one of: {', '.join(SETUP_PARTS)}")
 
 
 async def _comes_true(condition: Callable[[], bool]) -> bool:

@@ -42,7 +42,8 @@ class _JournalFormatter(logging.Formatter):
 def start_logging(level: int = logging.INFO) -> None:
     # A copy of stderr, which itself is shut for a moment whenever PortAudio looks for devices.
     handler = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
-    in_journal = "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty()
+    stderr = os.fstat(2)
+    in_journal = os.environ.get("JOURNAL_STREAM") == f"{stderr.st_dev}:{stderr.st_ino}"  # a shell may inherit it
     handler.setFormatter(_JournalFormatter() if in_journal else logging.Formatter("%(asctime)s %(message)s", "%X"))
     logging.basicConfig(handlers=[handler])
     logging.getLogger("kirtand").setLevel(level)

@@ -41,4 +41,4 @@ def systemd(tmp_path_factory):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
         listener.bind(path)
         listener.settimeout(60)
-        yield listener, {"NOTIFY_SOCKET": path, "JOURNAL_STREAM": "1:1"}
+        yield listener, {"NOTIFY_SOCKET": path}

@@ -59,6 +59,8 @@ class DaemonProcess:
 
     def start(self, wrapper: Sequence[str] = ()) -> "DaemonProcess":
         with self._log.open("ab") as log:
+            if "NOTIFY_SOCKET" in self.env:  # under systemd, the log is the journal
+                self.env["JOURNAL_STREAM"] = f"{self._log.stat().st_dev}:{self._log.stat().st_ino}"
             self.process = subprocess.Popen([*wrapper, *self.command], env=self.env, stdout=log, stderr=log)
         wait_for(lambda: self.process.poll() is not None or self.state)
         assert self.process.poll() is None, self.log

@@ -9,6 +9,7 @@ from kirtand.archive.label.labels import Draft, Labels
 from kirtand.archive.label.server import Desk
 from kirtand.archive.label.sound import Sound, prepare_sound
 from kirtand.archive.progress import Reporter
+from kirtand.atomic import replacing
 from kirtand.bench.files import make_folder, readable
 from kirtand.corpus import Shabad, load_corpus
 from kirtand.daemon.programme import is_programme, read_programme
@@ -34,7 +35,8 @@ def _copy_programme(path: Path, out: Path) -> tuple[Path, list[Span]]:
     copy = out / f"{programme.folder.resolve().name}.wav"
     if not copy.exists():
         make_folder(out, "--out")
-        shutil.copyfile(programme.audio, copy.with_suffix(".part")).replace(copy)
+        with replacing(copy, copy.with_suffix(".part")) as draft:
+            shutil.copyfile(programme.audio, draft)
     return copy, list(shown_spans(programme.screens, programme.end_s))
 
 
