@@ -80,7 +80,7 @@ def tune(args: argparse.Namespace) -> None:
     """train a model further, for halls and on any labelled kirtan"""
     from scripts.train import runs
 
-    print("wrote", runs.tune(_run(args), args.model, args.targets_from or args.model))
+    print("wrote", runs.tune(_run(args), args.model, args.targets_from or args.model, args.keep))
 
 
 def mistakes(args: argparse.Namespace) -> None:
@@ -120,6 +120,10 @@ def _positive(kind: Callable[[str], float], most: float = math.inf) -> Callable[
         return kind(text)
 
     return number
+
+
+def _share(text: str) -> float:
+    return float(text) and _positive(float, 1)(text)
 
 
 def _add_run(command: argparse.ArgumentParser, rate: float, rows: int) -> Add:
@@ -180,10 +184,11 @@ def _add_model_commands(command: Callable[..., argparse.ArgumentParser]) -> None
     add("--whisper", default="openai/whisper-base", metavar="NAME", help=whisper)
     add("--layers", type=_positive(int), metavar="N", help="how many of its layers to keep (default: all)")
 
-    add = _add_run(command(tune, "torch"), rate=1.5e-4, rows=5)
+    add = _add_run(command(tune, "torch"), rate=6e-5, rows=16)
     add("--max-drift", type=_positive(float, 1), default=_MAX_DRIFT, metavar="SHARE", help=drift)
     add("--model", type=Path, default=DEFAULT_MODEL, metavar="FILE", help="to start from (default: kirtand's own)")
     add("--targets-from", type=Path, metavar="FILE", help="the model to match, if not the one to start from")
+    add("--keep", type=_share, default=0.5, metavar="SHARE", help="of each starting weight (default: %(default)s)")
 
     add = command(mistakes, "torch").add_argument
     add("tape", type=Path, metavar="TAPE")

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from torch import Tensor
 from kirtand.acoustic.phones import spell
 from scripts.train import halls
 from scripts.train.framing import CHUNK, FRAME, SPECTRA_PER_FRAME
+from scripts.train.harmonium import harmonium
 from scripts.train.layers import power_spectra
 from scripts.train.manifest import Kind
 from scripts.train.singing import perform
@@ -19,7 +19,9 @@ from scripts.train.tape import Clip, Reel, Tape
 
 Shares = Mapping[Kind, float]
 _CROWD_VOICES = 8
-_LEFT_CLEAN = 0.12  # of rows; a direct feed from the mixer must get no worse
+_LEFT_CLEAN = 0.25  # of rows; a direct feed from the mixer must get no worse
+_SLOWED, _SLOWEST = 0.5, 2.6  # kirtan has about half as many phones in a second as the songs that stand in for it
+_ACCOMPANIED = 0.3
 
 
 def _fill_row(clips: list[Clip], samples: int, dice: random.Random) -> tuple[list[Clip], tuple[float, float]]:
@@ -70,10 +72,14 @@ class Batches:
     ) -> tuple[Tensor, NDArray[np.int64]]:
         """Like `hall_spectra`, at another pitch and pace, with the frames moved to match."""
         speed = torch.where(halls.chance(audio, 0.8), halls.uniform(audio, 0.8, 1.18), 1)
-        stretch = torch.where(halls.chance(audio, 0.4), halls.uniform(audio, 1, 2), 1)
-        power, origins = perform(audio, speed, stretch, partial(self.hall_spectra, dice=dice))
+        stretch = torch.where(halls.chance(audio, _SLOWED), halls.uniform(audio, 1, _SLOWEST), 1)
+        power, origins = self._as_kirtan(audio, speed, stretch, dice)
         middles = origins[:, SPECTRA_PER_FRAME // 2 :: SPECTRA_PER_FRAME].cpu().numpy()
         return power, np.take_along_axis(frames, middles // FRAME, 1)
+
+    def _as_kirtan(self, audio: Tensor, speed: Tensor, stretch: Tensor, dice: random.Random) -> tuple[Tensor, Tensor]:
+        audio, origins = perform(audio, speed, stretch)
+        return self.hall_spectra(halls.add_below(audio, harmonium(audio), _ACCOMPANIED, 2, 16), dice), origins
 
     def transcribed(self, shares: Shares, samples: int) -> dict[Kind, list[Clip]]:
         """The clips with a transcript that fit in a row of this length, with a chunk left for the student's delay."""
@@ -95,9 +101,7 @@ class Batches:
             texts.append(" ".join(clip.text or "" for clip in chosen))
             paces.append(pace)
         speeds, stretches = torch.tensor(paces, device=self.device).float().split(1, 1)
-        power, _ = perform(
-            torch.from_numpy(audio).to(self.device), speeds, stretches, partial(self.hall_spectra, dice=dice)
-        )
+        power, _ = self._as_kirtan(torch.from_numpy(audio).to(self.device), speeds, stretches, dice)
         phones, lengths = spell(texts)
         return power, np.split(phones, lengths.cumsum()[:-1])
 

@@ -59,7 +59,7 @@ class Labeller:
             lines = self._snapper.lines(read_text(beside))
             shabads, texts = {line.shabad for line in lines}, {line.text for line in lines}
             found = self._followed(sound, 0, sound.duration_s, shabads.pop() if len(shabads) == 1 else None)
-            found = [stretch for stretch in found if stretch.lines[0].text in texts]
+            found = [stretch for stretch in found if stretch.lines[0] in texts]
         if not found:
             raise ValueError(f"nothing in {beside} matches Gurbani in the recording; move it away to label without it")
         return found
@@ -80,7 +80,9 @@ class Labeller:
         spans = hindsight(self.scripture, self.model, [sound.cut(start_s, end_s).samples], start_s, only)
         # A header's numbers are read as words that it does not spell.
         return [
-            Stretch(s.start_s, s.end_s, [s.line], s.confidence or 0) for s in spans if s.line.kind is not Kind.HEADER
+            Stretch(s.start_s, s.end_s, [s.line.text], s.confidence or 0)
+            for s in spans
+            if s.line.kind is not Kind.HEADER
         ]
 
 

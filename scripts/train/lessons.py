@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,6 +24,18 @@ ROW_CHUNKS = 20
 READING_SAMPLES = 40 * CHUNK
 _SETTLING_FRAMES = CHUNK_FRAMES  # a row starts in mid-phrase, with none of the context that its targets had
 _BLANK_HANDICAP = 0.7  # in nats; the follower, too, counts a phone that is less likely than the blank
+
+
+class Emphasis(NamedTuple):
+    """What each kind of difference from the targets costs."""
+
+    frames: float
+    features: float
+    phones: float
+
+
+DISTILLING = Emphasis(3, 6, 0.3)
+TUNING = Emphasis(3, 2, 1)  # a model's own features can teach it nothing, and only hold it back
 
 
 def best_phones(log_probs: Tensor) -> list[NDArray[np.int16]]:
@@ -47,27 +60,26 @@ def _paired(heard: Heard, frames: NDArray[np.int64], targets: Targets) -> tuple[
 class Lesson(nn.Module):
     """A student, with the layer that turns its features into the targets', which only training needs."""
 
-    def __init__(self, student: Student, batches: Batches, targets: Targets, rows: int, vary: bool) -> None:
+    def __init__(self, student: Student, batches: Batches, targets: Targets, rows: int, emphasis: Emphasis) -> None:
         super().__init__()
         if not batches.kinds(SHARES):
             raise ValueError(f"all of {batches.tape.folder} is held out, which leaves nothing to learn from")
-        self.student, self._batches, self._targets, self._rows, self._vary = student, batches, targets, rows, vary
+        self.student, self._batches, self._targets = student, batches, targets
+        self._rows, self._emphasis = rows, emphasis
         self.mimic = nn.Linear(student.width, targets.width, bias=False)
         nn.init.eye_(self.mimic.weight)
 
     def losses(self, dice: random.Random) -> dict[str, Tensor]:
         audio, frames = self._batches.stretches(SHARES, self._rows, ROW_CHUNKS, dice)
-        if self._vary:
-            power, frames = self._batches.performed(audio, frames, dice)
-        else:
-            power = self._batches.hall_spectra(audio, dice)
+        power, frames = self._batches.performed(audio, frames, dice)
         heard, wanted = _paired(self.student(power), frames, self._targets)
         divergence = functional.kl_div(heard.log_probs, wanted.log_probs, reduction="none", log_target=True)
+        mimicked, emphasis = self.mimic(heard.features.float()), self._emphasis
         terms = {
-            "frames": 3 * divergence.sum(2).mean(),
-            "features": 6 * functional.smooth_l1_loss(self.mimic(heard.features.float()), wanted.features),
+            "frames": emphasis.frames * divergence.sum(2).mean(),
+            "features": emphasis.features * functional.smooth_l1_loss(mimicked, wanted.features),
             # Unsure when a phone came, the student would spread it too thinly to be heard. CTC lets it choose a frame.
-            "phones": 0.3 * ctc(heard.log_probs, best_phones(wanted.log_probs)),
+            "phones": emphasis.phones * ctc(heard.log_probs, best_phones(wanted.log_probs)),
         }
         if self._batches.transcribed({Kind.KIRTAN: 1}, READING_SAMPLES):
             power, phones = self._batches.readings({Kind.KIRTAN: 1}, -(-self._rows // 2), READING_SAMPLES, dice)

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     CHANT = "chant"
     SPEECH = "speech"  # also makes the crowd
     MUSIC = "music"  # instruments alone; also makes the accompaniment
+    LYRICS = "lyrics"  # no audio, but text files with the words of the songs
 
 
 class Transcripts(BaseModel):
@@ -67,6 +68,9 @@ class Source(BaseModel):
                 raise ValueError(f"nothing in {self.folder} matches {pattern!r}")
             found |= matches
         return found
+
+    def paths(self) -> list[Path]:
+        return sorted(self.matching(self.files) - self.matching(self.without))
 
 
 class Manifest(BaseModel):

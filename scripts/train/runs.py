@@ -6,18 +6,20 @@ from functools import partial
 from pathlib import Path
 
 import torch
+from torch import nn
 
 from scripts.train import teacher as teaching
 from scripts.train.batches import Batches
 from scripts.train.export import export
-from scripts.train.lessons import SHARES, Lesson, disagreement
+from scripts.train.lessons import DISTILLING, SHARES, TUNING, Emphasis, Lesson, disagreement
 from scripts.train.loop import Plan, best_device, train
+from scripts.train.lyrics import correct
 from scripts.train.manifest import Kind
 from scripts.train.metadata import RECORDINGS, digest, read_metadata, recordings_heard
 from scripts.train.read_back import read_student
 from scripts.train.student import Student
 from scripts.train.tape import Tape
-from scripts.train.targets import STUDENT_WINDOWS, Targets, work_out
+from scripts.train.targets import STUDENT_WINDOWS, Targets, Windows, work_out
 from scripts.train.teacher import TEACHER_WINDOWS, Teacher
 from scripts.train.whisper import Whisper
 
@@ -40,9 +42,12 @@ class Run:
     def settings(self, start: str) -> str:
         return f"{start}, tape {digest(self.tape.folder / 'clips.json')}, {self.rows} rows"
 
-    def targets_path(self, network: Path) -> Path:
+    def targets(self, network: nn.Module, windows: Windows, source: Path) -> Targets:
         """Targets belong to the tape, so that runs from the same network share them."""
-        return self.tape.folder / f"targets-{digest(network)}.npy"
+        path = self.tape.folder / f"targets-{digest(source)}.npy"
+        targets: Targets = work_out(network.to(best_device()), windows, self.tape, path)
+        correct(targets, self.tape, path.with_stem(f"{path.stem}-corrected"))
+        return targets
 
 
 def teach(run: Run, whisper: str) -> Path:
@@ -60,26 +65,31 @@ def teach(run: Run, whisper: str) -> Path:
 def distil(run: Run, teacher: Path, whisper: str, depth: int | None) -> Path:
     torch.manual_seed(run.plan.seed)
     student = Whisper(whisper).student(depth, _DROPOUT)
-    targets = work_out(Teacher.load(teacher).to(best_device()), TEACHER_WINDOWS, run.tape, run.targets_path(teacher))
-    return _study(run, student, targets, f"distil {digest(teacher)} into {whisper}:{depth}", {}, vary=True)
+    targets = run.targets(Teacher.load(teacher), TEACHER_WINDOWS, teacher)
+    _study(run, student, targets, DISTILLING, f"distil {digest(teacher)} into {whisper}:{depth}")
+    return _finish(run, student, targets, {})
 
 
-def tune(run: Run, model: Path, targets_from: Path) -> Path:
+def tune(run: Run, model: Path, targets_from: Path, keep: float) -> Path:
     """Teach a model to hear in halls what `targets_from` hears clean, and to spell out any labelled kirtan."""
     student = read_student(model, dither=True)
-    teacher = read_student(targets_from).to(best_device())
-    targets = work_out(teacher, STUDENT_WINDOWS, run.tape, run.targets_path(targets_from))
-    start = f"tune {digest(model)} to {digest(targets_from)}"
-    return _study(run, student, targets, start, read_metadata(model), vary=False)
+    targets = run.targets(read_student(targets_from), STUDENT_WINDOWS, targets_from)
+    _study(run, student, targets, TUNING, f"tune {digest(model)} to {digest(targets_from)}")
+    # A short run forgets more than it learns, unless it is drawn back towards where it began.
+    for tuned, first in zip(student.parameters(), read_student(model, dither=True).parameters(), strict=True):
+        tuned.data.lerp_(first.data.to(tuned.device), keep)
+    return _finish(run, student, targets, read_metadata(model))
 
 
-def _study(run: Run, student: Student, targets: Targets, start: str, metadata: dict[str, str], vary: bool) -> Path:
+def _study(run: Run, student: Student, targets: Targets, emphasis: Emphasis, start: str) -> None:
     device = best_device()
-    lesson = Lesson(student, Batches(run.tape, device), targets, run.rows, vary).to(device)
-    held_out = Batches(run.tape, device, held_out=True)
-    _measure("before", student, held_out, targets)
+    lesson = Lesson(student, Batches(run.tape, device), targets, run.rows, emphasis).to(device)
+    _measure("before", run, student, targets)
     train(lesson, lesson.losses, run.plan, run.checkpoint, run.settings(start))
-    _measure("after", student, held_out, targets)
+
+
+def _finish(run: Run, student: Student, targets: Targets, metadata: dict[str, str]) -> Path:
+    _measure("after", run, student, targets)
     heard = recordings_heard(metadata) | {
         Path(clip.name).parts[0] for clip in run.tape.clips if clip.kind is Kind.KIRTAN
     }
@@ -90,7 +100,8 @@ def _study(run: Run, student: Student, targets: Targets, start: str, metadata: d
     return run.folder / "model.onnx"
 
 
-def _measure(when: str, student: Student, held_out: Batches, targets: Targets) -> None:
+def _measure(when: str, run: Run, student: Student, targets: Targets) -> None:
+    held_out = Batches(run.tape, best_device(), held_out=True)
     if held_out.kinds(SHARES):
         rates = disagreement(student.eval(), held_out, targets, _MEASURED_ROWS)
         said = ", ".join(f"{condition} {rate:.1%}" for condition, rate in rates.items())

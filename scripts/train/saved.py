@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 
+from kirtand.atomic import replacing
+
 _FORMAT_VERSION = 1
 
 
 def save_whole(path: Path, kind: str, contents: dict[str, Any]) -> None:
-    """Stopping at any moment leaves the old file or the new one."""
-    partial = path.with_suffix(".partial")
-    torch.save({"format": (kind, _FORMAT_VERSION), **contents}, partial)
-    partial.replace(path)
+    with replacing(path, path.with_suffix(".partial")) as draft:
+        torch.save({"format": (kind, _FORMAT_VERSION), **contents}, draft)
 
 
 def load_saved(path: Path, kind: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A tape is prepared audio: every clip end to end in one file that is read from disk as needed, with a list of them."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
@@ -12,10 +12,12 @@ from pydantic import BaseModel
 from rich.progress import track
 
 from kirtand.audio.file import read_audio
-from kirtand.bench.files import read_json, readable, write_json
+from kirtand.bench.files import read_json, read_text, readable, write_json
 from scripts.train.framing import CHUNK, RATE_HZ
 from scripts.train.manifest import Kind, Source
+from scripts.train.songbook import lines_of
 
+_SONGBOOK = "songbook.txt"
 _FULL_SCALE = 2**15 - 1
 _LOUDNESS = 0.06  # leaves 24 dB for peaks
 
@@ -38,7 +40,7 @@ class Contents(BaseModel):
 def _recordings(source: Source) -> Iterator[tuple[Path, Clip]]:
     held_out = source.matching(source.held_out)
     texts = source.transcripts.read(source.folder) if source.transcripts else {}
-    paths = sorted(source.matching(source.files) - source.matching(source.without))
+    paths = source.paths()
     if source.transcripts and not texts.keys() & paths:
         raise ValueError(f"{source.folder / source.transcripts.table} names none of the source's files")
     for path in paths:
@@ -47,8 +49,10 @@ def _recordings(source: Source) -> Iterator[tuple[Path, Clip]]:
         yield path, Clip(name=name, kind=source.kind, licence=source.licence, held_out=path in held_out, text=text)
 
 
-def write_tape(sources: Iterable[Source], folder: Path) -> "Tape":
-    recordings = [found for source in sources for found in _recordings(source)]  # so that a mistake shows at once
+def write_tape(sources: Sequence[Source], folder: Path) -> "Tape":
+    # Both come before the decoding, so that a mistake shows at once.
+    recordings = [found for source in sources if source.kind is not Kind.LYRICS for found in _recordings(source)]
+    lyrics = [read_text(path) for source in sources if source.kind is Kind.LYRICS for path in source.paths()]
     if not recordings:
         raise ValueError("the manifests leave no audio")
     if (folder / "clips.json").exists():
@@ -60,6 +64,7 @@ def write_tape(sources: Iterable[Source], folder: Path) -> "Tape":
             audio = np.pad(audio * (_LOUDNESS / max(audio.std(), 1e-3)), (0, -len(audio) % CHUNK))
             clip.start, clip.length = out.tell() // 2, len(audio)
             out.write((audio.clip(-1, 1) * _FULL_SCALE).astype("<i2").tobytes())
+    (folder / _SONGBOOK).write_text("\n".join(lines_of("\n".join(lyrics))), "utf-8")
     write_json(folder / "clips.json", Contents(format_version=1, clips=[clip for _, clip in recordings]))
     return Tape(folder)
 
@@ -68,6 +73,8 @@ class Tape:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.clips = read_json(folder / "clips.json", Contents).clips
+        lyrics = folder / _SONGBOOK
+        self.songbook = lyrics.read_text("utf-8").splitlines() if lyrics.exists() else []
         self._samples = np.memmap(folder / "audio.i16", "<i2", "r")
 
     def __len__(self) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from rich.progress import track
 from torch import nn
 
+from kirtand.atomic import replacing
 from scripts.train.framing import CHUNK_FRAMES, DELAY_FRAMES, FRAME, MEMORY_FRAMES
 from scripts.train.layers import power_spectra
 from scripts.train.student import COLUMNS, Heard
@@ -32,12 +33,13 @@ class Targets:
     """A row for each frame, of log-probabilities and then features, read from disk as needed."""
 
     def __init__(self, path: Path) -> None:
-        self._rows = np.load(path, "r")
-        self.width: int = self._rows.shape[1] - COLUMNS
+        rows = np.load(path, "r")
+        self.log_probs, self._features = rows[:, :COLUMNS], rows[:, COLUMNS:]
+        self.width: int = self._features.shape[1]
 
     def at(self, frames: NDArray[np.int64], device: torch.device) -> Heard:
-        rows = torch.from_numpy(self._rows[frames]).to(device).float()
-        return Heard(rows[..., :COLUMNS].log_softmax(-1), rows[..., COLUMNS:])
+        log_probs, features = (torch.from_numpy(x[frames]).to(device).float() for x in (self.log_probs, self._features))
+        return Heard(log_probs.log_softmax(-1), features)
 
 
 @torch.no_grad()
@@ -47,13 +49,12 @@ def work_out(network: nn.Module, windows: Windows, tape: Tape, path: Path) -> Ta
         return Targets(path)
     device = next(network.eval().parameters()).device
     frames, kept = len(tape) // FRAME, windows.length - windows.before - windows.after
-    partial, rows = path.with_suffix(".partial"), None
-    for first in track(range(0, frames, kept), "listening to the clean audio", transient=True):
-        audio = torch.from_numpy(tape.read((first - windows.before) * FRAME, windows.length * FRAME)).to(device)
-        heard = torch.cat([part[0].float() for part in network(power_spectra(audio[None]))], 1)
-        if rows is None:
-            rows = np.lib.format.open_memmap(partial, "w+", np.float16, (frames, heard.shape[1]))
-        rows[first : first + kept] = heard[windows.before + windows.delay :][: min(kept, frames - first)].cpu().numpy()
-    del rows
-    partial.replace(path)
+    with replacing(path, path.with_suffix(".partial")) as draft:
+        rows = None
+        for first in track(range(0, frames, kept), "listening to the clean audio", transient=True):
+            audio = torch.from_numpy(tape.read((first - windows.before) * FRAME, windows.length * FRAME)).to(device)
+            heard = torch.cat([part[0].float() for part in network(power_spectra(audio[None]))], 1).cpu().numpy()
+            if rows is None:
+                rows = np.lib.format.open_memmap(draft, "w+", np.float16, (frames, heard.shape[1]))
+            rows[first : first + kept] = heard[windows.before + windows.delay :][: min(kept, frames - first)]
     return Targets(path)

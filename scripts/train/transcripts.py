@@ -53,8 +53,8 @@ class Snapper:
         return list(dict.fromkeys(line for line in found if line))
 
     def stretches(self, subtitles: Path) -> list[Stretch]:
-        snapped = (Stretch(start_s, end_s, self.lines(text)) for start_s, end_s, text in read_cues(subtitles))
-        return [stretch for stretch in snapped if stretch.lines]
+        snapped = ((start_s, end_s, self.lines(text)) for start_s, end_s, text in read_cues(subtitles))
+        return [Stretch(start_s, end_s, [line.text for line in lines]) for start_s, end_s, lines in snapped if lines]
 
     def _line(self, text: str) -> Line | None:
         letters = _letters(text)

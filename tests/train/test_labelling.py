@@ -36,7 +36,7 @@ def test_phrases_are_the_words_as_they_were_sung(model, read_lines):
     words = words_of(read_lines[0])
     sung = [words[:4], words, words[-4:]]
     frames = frames_saying(model, [word for phrase in sung for word in phrase])
-    phrases = list(find_phrases(model, frames, [Stretch(0, 99, read_lines[:1])]))
+    phrases = list(find_phrases(model, frames, [Stretch(0, 99, [read_lines[0].text])]))
     assert [phrase.text.split() for phrase in phrases] == sung
     assert [phrase.confidence for phrase in phrases] == [1, 1, 1]
     assert phrases[0].start_s == 0 < phrases[0].end_s == phrases[1].start_s
@@ -44,7 +44,7 @@ def test_phrases_are_the_words_as_they_were_sung(model, read_lines):
 
 def test_the_words_of_another_line_get_no_confidence(model, read_lines):
     frames = frames_saying(model, words_of(read_lines[0]))
-    phrases = find_phrases(model, frames, [Stretch(0, 99, read_lines[1:2])])
+    phrases = find_phrases(model, frames, [Stretch(0, 99, [read_lines[1].text])])
     assert max((phrase.confidence for phrase in phrases), default=0) < 0.05
 
 

@@ -44,6 +44,14 @@ def test_a_tape_holds_what_the_manifest_says(tmp_path, audio, sound, capsys):
     assert "already holds a tape" in capsys.readouterr().err
 
 
+def test_lyrics_become_the_tapes_songbook(tmp_path, audio):
+    (audio / "song.xml").write_text("<b>राम नाम</b>\r\nहरि बोल ॥१॥", "utf-8-sig")
+    lyrics = SOURCE.partition("\n")[2].replace("speech", "lyrics").replace("wav", "xml")
+    assert prepare(tmp_path, SOURCE + lyrics) == 0
+    tape = Tape(tmp_path / "tape")
+    assert (tape.songbook, len(tape.clips)) == (["राम नाम", "हरि बोल"], 3)
+
+
 def test_a_git_source_is_taken_at_its_commit(tmp_path, audio):
     def git(*words):
         who = ["-c", "user.name=t", "-c", "user.email=t@example.org"]

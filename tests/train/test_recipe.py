@@ -5,8 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 from kirtand.acoustic.model import DEFAULT_MODEL, ModelError, load_model
+from kirtand.acoustic.phones import spell
 from kirtand.audio.sample import SAMPLE
 from scripts.train.__main__ import main
 from scripts.train.metadata import read_metadata, recordings_heard
@@ -99,6 +101,47 @@ def test_a_performance_skips_no_frame(tape, torch):
     assert (np.diff(frames) <= 1).mean() > 0.97
 
 
+def test_a_slowed_note_keeps_its_pitch_and_the_harmonium_finds_it(torch):
+    from scripts.train.harmonium import harmonium
+    from scripts.train.singing import perform
+
+    torch.manual_seed(0)
+    seconds = torch.arange(32000) / 16000
+    note = sum(torch.sin(2 * torch.pi * 240 * partial * seconds) for partial in range(1, 7)).repeat(6, 1)
+    slowed, origins = perform(note, torch.ones(6, 1), torch.full((6, 1), 2.0))
+    assert origins[:, -1].max() < 20000
+    for sound in (slowed, harmonium(note)):
+        power = torch.fft.rfft(sound).abs().square()  # two bins a hertz
+        assert (power[:, 440:520].sum(1) > 10 * power[:, 560:640].sum(1)).all()
+
+
+@pytest.mark.parametrize("kind", ["sung", "paath"])
+def test_misheard_phones_are_corrected_by_the_words(tmp_path, read_lines, kind, torch):
+    from scripts.train.lessons import best_phones
+    from scripts.train.lyrics import correct
+    from scripts.train.read_back import read_student
+    from scripts.train.tape import Tape
+    from scripts.train.targets import STUDENT_WINDOWS, work_out
+
+    shutil.copy(SAMPLE, tmp_path / "song.opus")
+    words = [line.text.partition("॥")[0] for line in read_lines]
+    (tmp_path / "song.txt").write_text("\n".join(words), "utf-8")
+    source = '[[source]]\nfolder = "."\nlicence = "CC0"\nkind = "{}"\nfiles = ["*.{}"]\n'
+    manifest = "format_version = 1\n" + source.format(kind, "opus") + source.format("lyrics", "txt") * (kind == "sung")
+    (tmp_path / "m.toml").write_text(manifest)
+    train("prepare", tmp_path / "m.toml", "--tape", tmp_path / "tape")
+    tape = Tape(tmp_path / "tape")
+    targets = work_out(read_student(DEFAULT_MODEL), STUDENT_WINDOWS, tape, tmp_path / "targets.npy")
+
+    def errors():
+        (heard,) = best_phones(torch.tensor(targets.log_probs[None]).float())
+        return Levenshtein.distance(heard.tolist(), spell(words)[0].tolist())
+
+    before = errors()
+    correct(targets, tape, tmp_path / "corrected.npy")
+    assert errors() < before / 2
+
+
 def test_a_run_that_is_stopped_and_resumed_ends_the_same(tmp_path, torch, monkeypatch):
     from scripts.train import loop
 
@@ -125,6 +168,10 @@ def test_a_run_that_is_stopped_and_resumed_ends_the_same(tmp_path, torch, monkey
 def test_a_gurdwara_gets_from_its_recordings_to_a_model_that_follows(tmp_path, tape, capsys):
     train("tune", tape, "--run", tmp_path, "--steps", 3, "--rows", 1, "--rate", 1e-5)
     assert "transcripts" in capsys.readouterr().out
+    halfway = (tmp_path / "model.onnx").read_bytes()
+    train("tune", tape, "--run", tmp_path, "--steps", 3, "--rows", 1, "--rate", 1e-5, "--keep", 0)
+    assert "resuming at step 3" in capsys.readouterr().out
+    assert (tmp_path / "model.onnx").read_bytes() != halfway
     train("mistakes", tape, "--model", tmp_path / "model.onnx", "--out", tmp_path / "model.onnx")
     assert recordings_heard(read_metadata(tmp_path / "model.onnx")) == {"reading"}
     assert load_model(tmp_path / "model.onnx").units.delete != load_model().units.delete
