@@ -68,7 +68,8 @@ def correct(targets: Targets, tape: Tape, path: Path) -> None:
                     sung = slice(round(phrase.start_s / _FRAME_S), round(phrase.end_s / _FRAME_S))
                     corrected[frames][sung] = _given(heard[sung], phones)
                     known_s += phrase.end_s - phrase.start_s
-        print(f"the words of {known_s / 3600:.1f} hours were found", flush=True)
+        if known_s:
+            print(f"the words of {known_s / 60:.0f} minutes were found", flush=True)
         with replacing(path, path.with_suffix(".partial")) as draft, draft.open("wb") as file:
             np.save(file, corrected)
     targets.log_probs = np.load(path, "r")
