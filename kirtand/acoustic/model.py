@@ -12,6 +12,7 @@ from kirtand.acoustic.streaming import StreamingModel
 __all__ = ["DEFAULT_MODEL", "Chunker", "Floats", "Listener", "Model", "ModelError", "load_model"]
 
 DEFAULT_MODEL = Path(__file__).parents[1] / "models" / "base6.onnx"
+_LOUDEST = 32768  # full scale is 1, but some programs write 16-bit values as floats
 
 
 class ModelError(ValueError):
@@ -31,8 +32,8 @@ class Chunker:
             self._chunk[self.waiting : self.waiting + taken] = samples[:taken]
             self.waiting, samples = (self.waiting + taken) % len(self._chunk), samples[taken:]
             if not self.waiting:
-                # One NaN or overflow would stay in the model's state for ever.
-                yield np.where(np.isnan(self._chunk), 0, self._chunk).clip(-1e3, 1e3)
+                # One NaN would stay in the model's state for ever, and one huge value would deafen it for a minute.
+                yield np.where(abs(self._chunk) <= _LOUDEST, self._chunk, 0)
 
 
 def load_model(path: Path | None = None) -> Model:

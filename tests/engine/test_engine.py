@@ -57,7 +57,7 @@ def test_level_does_not_matter(follow, samples, whole, gain):
     assert lines_of(follow(samples * np.float32(gain))) == lines_of(whole)
 
 
-@pytest.mark.parametrize("fault", [np.nan, np.inf])
+@pytest.mark.parametrize("fault", [np.nan, np.inf, -1e30])
 def test_it_recovers_from_samples_that_are_not_numbers(follow, samples, whole, fault):
     assert lines_of(follow(np.full(20_000, fault, np.float32), samples, samples))[-3:] == lines_of(whole)[-3:]
 
