@@ -29,7 +29,8 @@ class GramIndex:
 
     def grams(self, first: Integers, second: Integers, third: Integers) -> NDArray[np.int32]:
         """Exact for 40 units; with more, some grams share a number."""
-        return ((first.astype(np.int32) * self._units + second) * self._units + third) & 0xFFFF
+        grams: NDArray[np.int32] = ((first.astype(np.int32) * self._units + second) * self._units + third) & 0xFFFF
+        return grams
 
     def vote(self, votes: NDArray[np.float32], grams: NDArray[np.int32], weights: NDArray[np.float32]) -> None:
         """Add each gram's weight to every line that holds it."""

@@ -58,13 +58,13 @@ def count(units: Units, frequency: Doubles, phrases: Iterable[Example]) -> Count
 def learn(units: Units, frequency: Doubles, phrases: Sequence[Example]) -> Units:
     # What is impossible at the start would stay so.
     guess = 0.9 * units.confusion + 0.1 * frequency
-    units = replace(units, confusion=guess)
+    units = replace(units, confusion=guess.astype(np.float32))
     for _ in range(_ROUNDS):
         counts = count(units, frequency, phrases)
         confused = counts.confused + _PRIOR_COUNTS * guess
         units = replace(
             units,
-            confusion=confused / confused.sum(1, keepdims=True),
+            confusion=(confused / confused.sum(1, keepdims=True)).astype(np.float32),
             insert=(counts.inserted + 1) / (counts.inserted + counts.matched + 2),
             delete=(counts.sung - counts.matched + 1) / (counts.sung + 2),
         )

@@ -61,7 +61,7 @@ def write_tape(sources: Sequence[Source], folder: Path) -> "Tape":
     with (folder / "audio.i16").open("wb") as out:
         for path, clip in track(recordings, "decoding", transient=True):
             audio = np.concatenate(list(read_audio(path, RATE_HZ)))
-            audio = np.pad(audio * (_LOUDNESS / max(audio.std(), 1e-3)), (0, -len(audio) % CHUNK))
+            audio = np.pad(audio * (_LOUDNESS / max(float(audio.std()), 1e-3)), (0, -len(audio) % CHUNK))
             clip.start, clip.length = out.tell() // 2, len(audio)
             out.write((audio.clip(-1, 1) * _FULL_SCALE).astype("<i2").tobytes())
     (folder / _SONGBOOK).write_text("\n".join(lines_of("\n".join(lyrics))), "utf-8")
