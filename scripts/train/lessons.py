@@ -27,15 +27,14 @@ _BLANK_HANDICAP = 0.7  # in nats; the follower, too, counts a phone that is less
 
 
 class Emphasis(NamedTuple):
-    """What each kind of difference from the targets costs."""
+    """The costs that differ between distilling and tuning."""
 
-    frames: float
     features: float
     phones: float
 
 
-DISTILLING = Emphasis(3, 6, 0.3)
-TUNING = Emphasis(3, 2, 1)  # a model's own features can teach it nothing, and only hold it back
+DISTILLING = Emphasis(features=6, phones=0.3)
+TUNING = Emphasis(features=2, phones=1)  # a model's own features can teach it nothing, and only hold it back
 
 
 def best_phones(log_probs: Tensor) -> list[NDArray[np.int16]]:
@@ -76,7 +75,7 @@ class Lesson(nn.Module):
         divergence = functional.kl_div(heard.log_probs, wanted.log_probs, reduction="none", log_target=True)
         mimicked, emphasis = self.mimic(heard.features.float()), self._emphasis
         terms = {
-            "frames": emphasis.frames * divergence.sum(2).mean(),
+            "frames": 3 * divergence.sum(2).mean(),
             "features": emphasis.features * functional.smooth_l1_loss(mimicked, wanted.features),
             # Unsure when a phone came, the student would spread it too thinly to be heard. CTC lets it choose a frame.
             "phones": emphasis.phones * ctc(heard.log_probs, best_phones(wanted.log_probs)),

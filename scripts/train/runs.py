@@ -73,11 +73,12 @@ def distil(run: Run, teacher: Path, whisper: str, depth: int | None) -> Path:
 def tune(run: Run, model: Path, targets_from: Path, keep: float) -> Path:
     """Teach a model to hear in halls what `targets_from` hears clean, and to spell out any labelled kirtan."""
     student = read_student(model, dither=True)
+    start = [weight.detach().clone() for weight in student.parameters()]
     targets = run.targets(read_student(targets_from), STUDENT_WINDOWS, targets_from)
     _study(run, student, targets, TUNING, f"tune {digest(model)} to {digest(targets_from)}")
     # A short run forgets more than it learns, unless it is drawn back towards where it began.
-    for tuned, first in zip(student.parameters(), read_student(model, dither=True).parameters(), strict=True):
-        tuned.data.lerp_(first.data.to(tuned.device), keep)
+    for tuned, first in zip(student.parameters(), start, strict=True):
+        tuned.data.lerp_(first.to(tuned.device), keep)
     return _finish(run, student, targets, read_metadata(model))
 
 
